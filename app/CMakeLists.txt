@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+
+set(commands import_command.cpp open_input.cpp report_command.cpp simulate_command.cpp
+    terminal_progress.cpp main.cpp)
+if(BADPUT_GUI)
+    list(APPEND commands export_command.cpp open_command.cpp)
+else()
+    list(APPEND commands without_gui.cpp)
+endif()
+
+add_executable(badput command_line.cpp ${commands})
+set_target_properties(badput PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${commands} PROPERTIES UNITY_GROUP commands)
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(badput PRIVATE badput_core badput_warnings CLI11::CLI11
+    $<TARGET_NAME_IF_EXISTS:badput_ui>)

@@ -1,0 +1,33 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Iconv REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(date REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+pkg_check_modules(packaged REQUIRED IMPORTED_TARGET GLOBAL libisal libzstd re2)
+
+# Builds the data files into the program, so that it runs from anywhere.
+file(GLOB data_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${data_files})
+set(embedded "#include \"core/model/resources.h\"\n")
+foreach(data_file IN LISTS data_files)
+    get_filename_component(name ${data_file} NAME_WE)
+    file(READ ${data_file} content)
+    string(APPEND embedded
+        "const std::string_view badput::resources::${name} = R\"data(${content})data\";\n")
+endforeach()
+file(CONFIGURE OUTPUT resources.cpp CONTENT "@embedded@" @ONLY)
+
+add_library(badput_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)
+badput_add_folders(badput_core
+    model io store import analysis/steps analysis/traces analysis/history analysis/goodput
+    analysis/views run report simulate)
+target_include_directories(badput_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(badput_core PUBLIC BADPUT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(badput_core
+    PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+    PRIVATE badput_warnings date::date FastFloat::fast_float Iconv::Iconv PkgConfig::packaged
+        simdjson::simdjson SQLite::SQLite3)

@@ -1,0 +1,94 @@
+#include "core/analysis/goodput/caveats.h"
+
+#include "core/model/units.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+ReportedProblem impossibleMfuProblem(Share mfu, const Report& report) {
+    std::vector<std::string> inputs;
+    ReportedProblem problem;
+    for (const char* key : {"flops_per_step", "active_params", "params", "layers", "hidden",
+                            "global_batch", "seq_len", "gpus", "peak_tflops"}) {
+        if (const Setting* setting = report.settings.find(key)) {
+            inputs.push_back(fmt::format("{}={}", key, settingText(setting->value)));
+            if (setting->where) {
+                problem.where = *setting->where;
+                problem.file = report.fileOf(setting->where->source);
+            }
+        }
+    }
+    problem.message = fmt::format(
+        "MFU would be {:.0f}%, which is impossible, from {} and a step of {}. Check that the batch "
+        "counts sequences, that gpus counts the whole job and that step times are in seconds",
+        mfu * 100, fmt::join(inputs, ", "), formatDuration(report.steps.median.value_or(Duration())));
+    return problem;
+}
+
+void addEndNotes(const History& history, TimeRange wanted, Report& report) {
+    if (report.silentSince) {
+        const Time since = *report.silentSince;
+        const Time now = wanted.end > history.window.end ? wanted.end : currentTime();
+        const bool dated = isWallClock(since) && now > since;
+        report.notes.push_back(fmt::format(
+            "The log just stops{}. The job may be running or dead, so that time is not charged. "
+            "If it is dead, mark it so (dead=true) and count to now.",
+            dated ? ": it has been silent for " + formatDuration(now - since) : ""));
+    } else if (report.wholeRun && history.afterwards && history.afterwards->state == State::Down) {
+        report.notes.emplace_back("The run died and was not restarted. The time since then counts "
+                                  "only if the window is extended to now.");
+    }
+    if (wanted.end > report.window.end) {
+        report.notes.emplace_back("The window stops where the run ended.");
+    }
+}
+
+void addInputNotes(const History& history, Report& report) {
+    if (history.traceOnly) {
+        report.notes.emplace_back("There are only profiler traces, so the window is what they cover. "
+                                  "Add the step log to see failures and checkpoints.");
+    }
+    if (std::ranges::any_of(history.profiles, &Profile::rankGuessed)) {
+        report.notes.emplace_back("Where a trace names no rank, ranks are guessed from device order.");
+    }
+    if (report.steps.averaged > 0) {
+        report.notes.push_back(fmt::format("The log skips steps: {} are counted at their mean length.",
+                                           formatCount(report.steps.averaged)));
+    }
+    if (const Duration unknown = report.states[State::Unknown].time; unknown > Duration()) {
+        report.notes.push_back(fmt::format("No source covers {}; that time is left out of every share.",
+                                           formatDuration(unknown)));
+    }
+    if (std::ranges::any_of(report.sources, [](const Source& s) { return s.counts.zoneless > 0; })) {
+        report.notes.emplace_back("Times without a zone were read as UTC.");
+    }
+}
+
+} // namespace
+
+void addCaveats(const History& history, const Tally& tally, TimeRange wanted, Report& report) {
+    for (const Problem& problem : history.settings.problems()) {
+        report.problems.push_back({report.fileOf(problem.where.source), problem.where, problem.message});
+    }
+    if (report.simulated()) {
+        report.notes.emplace_back("This run is simulated.");
+    }
+    addEndNotes(history, wanted, report);
+    if (tally.impossibleMfu) {
+        report.problems.push_back(impossibleMfuProblem(*tally.impossibleMfu, report));
+        report.notes.push_back(fmt::format("MFU is unknown: the settings put it at {:.0f}%.",
+                                           *tally.impossibleMfu * 100));
+    } else if (!report.missingForMfu.empty()) {
+        report.notes.push_back(fmt::format("MFU needs {}.", fmt::join(report.missingForMfu, "; ")));
+    }
+    if (const Setting* precision = report.settings.find("precision");
+        precision != nullptr && precision->origin == Origin::Assumed && report.goodput.model) {
+        report.notes.push_back(fmt::format("No precision is given; the peak is that of {}.",
+                                           settingText(precision->value)));
+    }
+    addInputNotes(history, report);
+}
+
+} // namespace badput

@@ -1,0 +1,211 @@
+#include "core/analysis/goodput/report.h"
+
+#include "core/analysis/goodput/caveats.h"
+#include "core/analysis/history/ledger.h"
+#include "core/analysis/statistics.h"
+#include "core/analysis/goodput/waterfall.h"
+
+#include <cmath>
+
+namespace badput {
+namespace {
+
+std::optional<double> quotient(std::optional<double> part, double whole) {
+    return part && whole > 0 ? std::optional(*part / whole) : std::nullopt;
+}
+
+Goodput goodputOf(const Tally& tally) {
+    const double whole = tally.accounted().weight;
+    const double training = tally.states[State::Training].weight;
+    const double up = tally.inLayer(Layer::Framework).weight + training;
+    const auto useful = tally.useful ? std::optional(tally.useful->weight) : std::nullopt;
+    return {quotient(up, whole), quotient(training, up), quotient(useful, training),
+            quotient(training, whole), quotient(useful, whole)};
+}
+
+Amount sumOf(const PerEnum<State, Amount>& states) {
+    Amount sum;
+    for (const Amount& amount : states.values) {
+        sum += amount;
+    }
+    return sum;
+}
+
+Overheads overheadsOf(const Tally& tally) {
+    double failures = 0;
+    for (const auto& incident : tally.incidents) {
+        failures += sumOf(incident).weight;
+    }
+    const double whole = tally.accounted().weight;
+    const double saves = tally.states[State::CheckpointSave].weight;
+    const double rest = whole - failures - saves;
+    return {quotient(failures, whole), quotient(saves, whole - failures),
+            quotient(std::max(0.0, rest - tally.states[State::Training].weight), rest)};
+}
+
+/// A step counts in the window in which it ends.
+StepCounts countSteps(const History& history, TimeRange window) {
+    StepCounts counts;
+    std::vector<Duration> lengths;
+    forEachStep(history, window, [&](const Attempt& /*attempt*/, const Step& step) {
+        const auto endedBy = [&](Time time) {
+            return time >= step.range.end
+                       ? step.count
+                       : static_cast<std::int64_t>(static_cast<double>(step.count) *
+                                                   ratio(time - step.range.begin, step.range.length()));
+        };
+        const std::int64_t before = window.begin <= step.range.begin ? 0 : endedBy(window.begin);
+        const std::int64_t count = endedBy(window.end) - before;
+        if (count == 0) {
+            return;
+        }
+        const StepNumber first = step.first() + before;
+        counts.first = std::min(counts.first.value_or(first), first);
+        counts.last = std::max(counts.last.value_or(first), first + count - 1);
+        (step.kept ? counts.kept : counts.discarded) += count;
+        counts.averaged += step.averaged ? count : 0;
+        lengths.push_back(step.each());
+    });
+    if (!lengths.empty()) {
+        counts.median = median(std::move(lengths));
+    }
+    return counts;
+}
+
+void addAttempts(const History& history, Report& report) {
+    const TimeRange window = report.window;
+    for (const Attempt& attempt : history.attempts) {
+        if (attempt.range.overlaps(window) || window.touches(attempt.range.middle())) {
+            report.attempts.push_back(
+                {attempt.range, attempt.status, attempt.start != nullptr ? attempt.start->jobId : ""});
+        }
+        for (const Phase& phase : attempt.phases) {
+            if (phase.ok && window.touches(phase.range.end)) {
+                report.saves += phase.state == State::CheckpointSave ? 1 : 0;
+                report.loads += phase.state == State::CheckpointLoad ? 1 : 0;
+            }
+        }
+    }
+}
+
+void addIncidents(const History& history, const Tally& tally, Report& report) {
+    Reliability& reliability = report.reliability;
+    Duration recovering{};
+    std::int64_t recoveries = 0;
+    for (std::size_t i = 0; i < history.incidents.size(); ++i) {
+        const Incident& incident = history.incidents[i];
+        const Amount lost = sumOf(tally.incidents[i]);
+        // The message that explains an end may come just after it.
+        const bool inside = report.window.touches(std::min(incident.time, history.window.end));
+        if (inside || lost.time > Duration()) {
+            report.incidents.push_back({i, incident, lost, tally.incidents[i]});
+        }
+        if (inside) {
+            ++reliability.interruptions;
+            reliability.failures += incident.planned ? 0 : 1;
+            recovering += incident.recovery.value_or(Duration());
+            recoveries += incident.recovery ? 1 : 0;
+        }
+    }
+    const Duration running =
+        report.accounted.time - tally.states[State::Queued].time - tally.states[State::Down].time;
+    if (reliability.failures > 0) {
+        reliability.meanTimeToFailure = running / reliability.failures;
+    }
+    if (recoveries > 0) {
+        reliability.meanTimeToRecovery = recovering / recoveries;
+    }
+}
+
+Throughput throughputOf(const Tally& tally, bool knowsGpus) {
+    const Amount whole = tally.accounted();
+    const Amount& training = tally.states[State::Training];
+    const auto tokens = training.time > Duration() ? tally.tokens : std::nullopt;
+    const auto perGpu = knowsGpus ? tokens : std::nullopt;
+    return {tokens ? std::optional(std::round(*tokens)) : std::nullopt,
+            quotient(tokens, toSeconds(whole.time)), quotient(perGpu, whole.weight),
+            quotient(tokens, toSeconds(training.time)), quotient(perGpu, training.weight)};
+}
+
+/// The first settings under which a step of the window has no MFU say what is missing.
+std::vector<std::string> findMissingForMfu(const History& history, const Report& report,
+                                           const Capacity& last) {
+    std::vector<std::string> missing;
+    bool anyStep = false;
+    forEachStep(history, report.window, [&](const Attempt& /*attempt*/, const Step& step) {
+        anyStep = true;
+        if (missing.empty() && step.kept && !mfuOf(history, step)) {
+            const Capacity& capacity = history.settings.at(step.range.middle());
+            missing = capacity.missingForMfu(capacity.tokensOf(*step.logged).has_value());
+            if (missing.empty() && !report.knowsGpus) {
+                missing.emplace_back("the number of GPUs from the start of the run (gpus=512)");
+            }
+        }
+    });
+    if (!anyStep || report.states[State::Training].time == Duration()) {
+        missing = last.missingForMfu(false);
+    }
+    if (!anyStep && history.traceOnly) {
+        missing.emplace_back("steps: mark each with an NVTX range named \"step N\"");
+    }
+    return missing;
+}
+
+} // namespace
+
+Share Report::shareOf(const Amount& amount) const {
+    return quotient(amount.weight, accounted.weight).value_or(0);
+}
+
+std::optional<double> Report::gpuHoursOf(const Amount& amount) const {
+    return knowsGpus ? std::optional(amount.weight / toSeconds(std::chrono::hours(1))) : std::nullopt;
+}
+
+std::optional<double> Report::costOf(const Amount& amount) const {
+    return knowsPrice ? std::optional(amount.cost) : std::nullopt;
+}
+
+const Loss* Report::find(LossId id) const {
+    const auto loss = std::ranges::find(waterfall, id, &Loss::id);
+    return loss == waterfall.end() ? nullptr : &*loss;
+}
+
+std::string Report::fileOf(SourceId source) const {
+    return indexOf(source) < sources.size() ? sources[indexOf(source)].name : std::string();
+}
+
+Report buildReport(const History& history, std::span<const Source> sources, TimeRange window) {
+    Report report;
+    report.sources = sources;
+    report.profiles = history.profiles;
+    report.window = accountableWindow(history, window);
+    report.wholeRun = report.window == history.window;
+    const Capacity& capacity = history.settings.at(report.window.end - Duration(1));
+    report.settings = capacity.settings;
+    report.flopsFormula = capacity.formula;
+    report.knowsGpus = history.settings.weighsGpus();
+    report.knowsPrice = history.settings.priced();
+
+    Tally tally(history, report.window);
+    report.states = tally.states;
+    report.accounted = tally.accounted();
+    report.notTraining = report.accounted - tally.states[State::Training];
+    report.missingForMfu = findMissingForMfu(history, report, capacity);
+    if (!report.missingForMfu.empty()) {
+        tally.useful.reset();
+    }
+    report.goodput = goodputOf(tally);
+    report.overheads = overheadsOf(tally);
+    report.steps = countSteps(history, report.window);
+    report.throughput = throughputOf(tally, report.knowsGpus);
+    report.waterfall = buildWaterfall(history, tally);
+    if (history.silent()) {
+        report.silentSince = history.attempts.back().range.end;
+    }
+    addAttempts(history, report);
+    addIncidents(history, tally, report);
+    addCaveats(history, tally, window, report);
+    return report;
+}
+
+} // namespace badput

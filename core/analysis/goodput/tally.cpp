@@ -1,0 +1,91 @@
+#include "core/analysis/goodput/tally.h"
+
+#include "core/analysis/history/ledger.h"
+
+namespace badput {
+namespace {
+
+void addPart(StepPart& part, Maybe<Duration> time, const Step& step, const Amount& amount) {
+    const Duration length = std::max(step.logged->range.length(), step.each());
+    if (!time || *time == Duration() || length == Duration()) {
+        return;
+    }
+    part.amount += amount * ratio(*time, length);
+    if (*time > part.largestTime) {
+        part.largest = step.logged;
+        part.largestTime = *time;
+    }
+}
+
+} // namespace
+
+std::optional<Share> mfuOf(const History& history, const Step& step) {
+    const Capacity& capacity = history.settings.at(step.range.middle());
+    const auto flops = capacity.flopsOf(*step.logged);
+    if (!flops || !capacity.peakFlops || !capacity.gpus || !history.settings.weighsGpus() ||
+        step.worked <= Duration()) {
+        return std::nullopt;
+    }
+    return *flops * static_cast<double>(step.count) /
+           (toSeconds(step.worked) * *capacity.gpus * *capacity.peakFlops);
+}
+
+Tally::Tally(const History& history, TimeRange range)
+    : window(range), incidents(history.incidents.size()), attempts(history.attempts.size()),
+      tokens(0), useful(Amount()) {
+    forEachInterval(history, window, [&](const Interval& interval) {
+        const Amount amount = Amount::of(history.settings, interval.range);
+        states[interval.state] += amount;
+        if (interval.incident != noIndex) {
+            incidents[static_cast<std::size_t>(interval.incident)][interval.state] += amount;
+        }
+        if (interval.state == State::Training) {
+            addTraining(history, interval, amount);
+        }
+    });
+    const Amount& training = states[State::Training];
+    if (!anyStep_ && training.time > Duration()) {
+        useful.reset();
+        tokens.reset();
+    }
+    constexpr double rounding = 1e-9;
+    if (useful && useful->weight > training.weight * (1 + rounding)) {
+        impossibleMfu = useful->weight / training.weight;
+        useful.reset();
+    }
+}
+
+void Tally::addTraining(const History& history, const Interval& interval, const Amount& amount) {
+    const auto attemptIndex = static_cast<std::size_t>(interval.attempt);
+    AttemptTally& attempt = attempts[attemptIndex];
+    appendRange(attempt.training, interval.range, invisibleGap());
+    if (interval.step == noIndex) {
+        return;
+    }
+    anyStep_ = true;
+    const Step& step = history.attempts[attemptIndex].steps[static_cast<std::size_t>(interval.step)];
+    addPart(attempt.data, step.logged->data, step, amount);
+    addPart(attempt.comm, step.logged->comm, step, amount);
+
+    const auto mfu = useful ? mfuOf(history, step) : std::nullopt;
+    useful = mfu && useful ? std::optional(*useful + amount * *mfu) : std::nullopt;
+    const auto stepTokens = history.settings.at(step.range.middle()).tokensOf(*step.logged);
+    const double steps = static_cast<double>(step.count) * ratio(amount.time, step.worked);
+    tokens = tokens && stepTokens ? std::optional(*tokens + *stepTokens * steps) : std::nullopt;
+}
+
+Amount Tally::inLayer(Layer layer) const {
+    Amount sum;
+    for (const State state : allOf<State>()) {
+        if (describe(state).layer == layer) {
+            sum += states[state];
+        }
+    }
+    return sum;
+}
+
+Amount Tally::accounted() const {
+    return inLayer(Layer::Infra) + inLayer(Layer::Framework) + states[State::Training];
+}
+
+} // namespace badput

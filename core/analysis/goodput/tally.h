@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/analysis/goodput/losses.h"
+
+namespace badput {
+
+/// Part of the kept steps' time in one attempt, with the step that had the most of it.
+struct StepPart {
+    Amount amount;
+    const JobStep* largest = nullptr;
+    Duration largestTime{};
+};
+
+struct AttemptTally {
+    StepPart data;
+    StepPart comm;
+    std::vector<TimeRange> training;
+};
+
+/// The sums of one pass over the ledger inside a window. Steps that the window cuts count in part.
+struct Tally {
+    Tally(const History& history, TimeRange range);
+
+    TimeRange window;
+    PerEnum<State, Amount> states;
+    std::vector<PerEnum<State, Amount>> incidents; ///< What each pays for.
+    std::vector<AttemptTally> attempts;
+    std::optional<double> tokens;
+    /// F / P, unless some step's F or P is unknown.
+    std::optional<Amount> useful;
+    /// Why `useful` is unknown although F and P are given: they put MFU over 100%.
+    std::optional<Share> impossibleMfu;
+
+    /// W: the window less unknown time.
+    Amount accounted() const;
+    Amount inLayer(Layer layer) const;
+    /// Gaps this short cannot be seen in a picture of the window.
+    Duration invisibleGap() const { return window.length() / 4000; }
+
+private:
+    void addTraining(const History& history, const Interval& interval, const Amount& amount);
+
+    bool anyStep_ = false;
+};
+
+/// A step's model FLOPs over what all GPUs could do in its time.
+std::optional<Share> mfuOf(const History& history, const Step& step);
+
+} // namespace badput

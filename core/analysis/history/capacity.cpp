@@ -1,0 +1,139 @@
+#include "core/analysis/history/capacity.h"
+
+#include "core/analysis/history/gpu_peaks.h"
+#include "core/model/text.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+std::string missingPeak(const Settings& settings) {
+    const std::string gpu = settings.text("gpu");
+    if (gpu.empty()) {
+        return "the GPU's peak (gpu=\"H100 SXM\", or peak_tflops=989)";
+    }
+    if (findGpu(gpu) != nullptr) {
+        return fmt::format("the peak of {} at {}, which is not in the table (peak_tflops=...)",
+                           inQuotes(gpu), inQuotes(settings.text("precision")));
+    }
+    std::vector<std::string> variants;
+    for (const GpuPeaks& device : gpuPeakTable()) {
+        if (lowercase(device.names.front()).starts_with(lowercase(gpu) + ' ')) {
+            variants.push_back(fmt::format("gpu=\"{}\", ", device.names.front()));
+        }
+    }
+    return fmt::format("the peak of {}, which is not a whole name in the table ({}{}peak_tflops=...)",
+                       inQuotes(gpu), fmt::join(variants, ""), variants.empty() ? "" : "or ");
+}
+
+} // namespace
+
+Capacity::Capacity(Settings given) : settings(std::move(given)) {
+    const auto degree = [&](std::string_view key) { return settings.number(key).value_or(1); };
+    ranksPerReplica_ = degree("tp") * degree("pp") * degree("cp");
+    replicas_ = settings.number("dp");
+    // Expert parallelism is counted inside dp by some frameworks and beside it by others.
+    if (replicas_ && settings.number("tp") && settings.number("pp") && degree("ep") == 1) {
+        settings.values.try_emplace("gpus",
+                                    Setting{*replicas_ * ranksPerReplica_, Origin::Derived, {}});
+    }
+    gpus = settings.number("gpus");
+    price = settings.number("price_per_gpu_hour");
+    findPeak();
+    findFlops();
+}
+
+void Capacity::findPeak() {
+    const GpuPeaks* gpu = findGpu(settings.text("gpu"));
+    if (gpu != nullptr && !settings.number("peak_tflops")) {
+        const std::string usual = gpu->tflops.contains("bf16") ? "bf16" : "fp16";
+        settings.values.try_emplace("precision", Setting{usual, Origin::Assumed, {}});
+        const auto peak = gpu->tflops.find(normalisePrecision(settings.text("precision")));
+        if (peak != gpu->tflops.end()) {
+            settings.values["peak_tflops"] = {peak->second, Origin::GpuTable, {}};
+        }
+    }
+    if (const auto tflops = settings.number("peak_tflops")) {
+        peakFlops = *tflops * 1e12;
+    }
+}
+
+void Capacity::findFlops() {
+    const auto batch = settings.number("global_batch");
+    const auto sequence = settings.number("seq_len");
+    if (batch && sequence) {
+        tokensPerStep_ = *batch * *sequence;
+    }
+    flopsPerStep_ = settings.number("flops_per_step");
+    if (flopsPerStep_) {
+        formula = "flops_per_step";
+        return;
+    }
+    const bool sparse = settings.number("experts") > 1 || settings.number("active_params");
+    const std::string_view paramsKey = sparse ? "active_params" : "params";
+    const auto params = settings.number(paramsKey);
+    if (!params) {
+        return;
+    }
+    double perToken = 6 * *params;
+    formula = fmt::format("6 x {}", paramsKey);
+    const auto layers = settings.number("layers");
+    const auto hidden = settings.number("hidden");
+    if (layers && hidden && sequence && settings.text("attention") != "none") {
+        settings.values.try_emplace("attention", Setting{"full", Origin::Assumed, {}});
+        const double factor = settings.text("attention") == "causal" ? 6 : 12;
+        perToken += factor * *layers * *hidden * *sequence;
+        formula = fmt::format("({} + {} x layers x hidden x seq_len)", formula, factor);
+    }
+    flopsPerToken_ = perToken;
+    formula += tokensPerStep_ ? " x global_batch x seq_len" : " x tokens";
+    if (tokensPerStep_) {
+        flopsPerStep_ = perToken * *tokensPerStep_;
+        settings.values["flops_per_step"] = {*flopsPerStep_, Origin::Derived, {}};
+    }
+}
+
+std::optional<double> Capacity::tokensOf(const JobStep& step) const {
+    if (step.jobTokens) {
+        return static_cast<double>(*step.jobTokens);
+    }
+    if (tokensPerStep_ || !step.rankTokens) {
+        return tokensPerStep_;
+    }
+    // The ranks of one replica see the same tokens. A lone reporter speaks for the job.
+    const double replicas = replicas_.value_or(std::max(1.0, step.ranks / ranksPerReplica_));
+    return static_cast<double>(*step.rankTokens) * (step.ranks == 1 ? 1 : replicas);
+}
+
+std::optional<double> Capacity::flopsOf(const JobStep& step) const {
+    if (flopsPerStep_ || !flopsPerToken_) {
+        return flopsPerStep_;
+    }
+    const auto tokens = tokensOf(step);
+    return tokens ? std::optional(*tokens * *flopsPerToken_) : std::nullopt;
+}
+
+std::vector<std::string> Capacity::missingForMfu(bool stepsHaveTokens) const {
+    std::vector<std::string> missing;
+    if (!gpus) {
+        missing.emplace_back("the number of GPUs (gpus=512)");
+    }
+    if (!peakFlops) {
+        missing.push_back(missingPeak(settings));
+    }
+    if (flopsPerStep_ || (flopsPerToken_ && stepsHaveTokens)) {
+        return missing;
+    }
+    if (flopsPerToken_) {
+        missing.emplace_back("the tokens of a step (global_batch=1024 and seq_len=4096)");
+    } else if (settings.number("experts") > 1) {
+        missing.emplace_back("the parameters that one token uses (active_params=37B)");
+    } else {
+        missing.emplace_back("a step's FLOPs (flops_per_step=1.8e18, or params=70B with "
+                             "global_batch and seq_len)");
+    }
+    return missing;
+}
+
+} // namespace badput

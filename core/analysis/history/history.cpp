@@ -1,0 +1,83 @@
+#include "core/analysis/history/history.h"
+
+#include "core/analysis/history/attempts.h"
+#include "core/analysis/steps/derive.h"
+#include "core/analysis/history/incidents.h"
+#include "core/analysis/history/ledger.h"
+#include "core/analysis/history/outcome.h"
+#include "core/analysis/history/phases.h"
+#include "core/analysis/history/rollback.h"
+#include "core/analysis/statistics.h"
+#include "core/analysis/history/step_placement.h"
+
+namespace badput {
+namespace {
+
+TimeRange windowOf(const History& history, const std::vector<Phase>& phases) {
+    TimeRange window{Time::max(), Time::min()};
+    for (const JobRecord& job : history.jobs) {
+        window = window.unitedWith({job.time, job.time});
+    }
+    for (const Phase& phase : phases) {
+        window = window.unitedWith(phase.range);
+    }
+    for (const Attempt& attempt : history.attempts) {
+        window = window.unitedWith(attempt.range);
+    }
+    return window;
+}
+
+} // namespace
+
+std::span<const Fault> Attempt::unsurvivedFaults() const {
+    const std::size_t finished = logged.size() - (inFlight != nullptr ? 1 : 0);
+    const Time lastStart = finished == 0 ? Time::min() : logged[finished - 1].range.begin;
+    return {std::ranges::upper_bound(faults, lastStart, {},
+                                     [](const Fault& fault) { return fault.record.time; }),
+            faults.end()};
+}
+
+bool History::silent() const {
+    return !traceOnly && !attempts.empty() && attempts.back().end == nullptr &&
+           attempts.back().status == Status::Unknown;
+}
+
+History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
+                     const UserSettings& user) {
+    const Time firstStepEnd = derived.steps.empty() ? Time::max() : derived.steps.front().range.end;
+    History history(RunSettings(facts.settings, user, firstStepEnd),
+                    mapRanks(facts, derived.profiles));
+    history.profiles = derived.profiles;
+    history.traceOnly = traceOnly;
+    history.jobs = facts.jobs;
+    // At one instant, an attempt ends before the next is submitted and starts.
+    sortByContent(history.jobs, [](const JobRecord& job) {
+        return std::tuple(job.time, job.event != JobEvent::End, job.event, job.status,
+                          std::string_view(job.jobId));
+    });
+    history.faults = classifyFaults(facts.faults);
+    const std::vector<Phase> phases = unitePhases(facts.phases);
+
+    if (traceOnly) {
+        history.attempts = findCaptures(derived.steps, derived.profiles);
+    } else {
+        history.attempts = findAttempts(history.jobs, derived.steps, phases);
+        decideOutcomes(history.attempts, history.faults,
+                       history.settings.at(Time::max()).settings.flag("dead"));
+    }
+    history.window = windowOf(history, phases);
+    if (history.window.end < history.window.begin) {
+        throw Error(R"(nothing says when the job ran: there is no step, phase or job record and no )"
+                    R"(GPU work. Add the step log, with lines such as )"
+                    R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
+    }
+    placeSteps(history.attempts);
+    if (!traceOnly) {
+        markRollbacks(history.attempts);
+    }
+    history.incidents = findIncidents(history, derived.ranks);
+    cutLedger(history);
+    return history;
+}
+
+} // namespace badput

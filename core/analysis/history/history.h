@@ -1,0 +1,145 @@
+#pragma once
+
+#include "core/analysis/history/faults.h"
+#include "core/analysis/steps/rank_map.h"
+#include "core/analysis/history/run_settings.h"
+
+#include <span>
+
+/// What happened in a run, whatever window is later asked about. docs/definitions.md has the rules.
+namespace badput {
+
+enum class State : std::uint8_t {
+    Queued, Stalled, Down, Startup, CheckpointLoad, CheckpointSave, Eval, Rollback, Shutdown, Other,
+    Training, Unknown,
+};
+template <>
+struct Names<State> {
+    static constexpr std::array values{"queued",   "stalled",         "down",
+                                       "startup",  "checkpoint_load", "checkpoint_save",
+                                       "eval",     "rollback",        "shutdown",
+                                       "other",    "training",        "unknown"};
+};
+
+/// The same phase as all the ranks that reported it saw it.
+struct Phase {
+    TimeRange range;
+    std::string name;
+    State state = State::Other;
+    std::optional<StepNumber> step;
+    bool ok = true; ///< For a save, also false if it was not durable before its attempt ended.
+    std::optional<Time> durableAt;
+    SourceLine where;
+};
+
+/// Steps on the ledger: one, or several where the log skips some.
+struct Step {
+    const JobStep* logged = nullptr; ///< The last of them, or the next that was logged.
+    StepNumber last = 0;
+    std::int64_t count = 1;
+    TimeRange range;
+    Duration worked{};     ///< The range less the phases inside it.
+    bool averaged = false; ///< Their lengths are a mean, not measured one by one.
+    bool kept = true;
+    bool redoneInAttempt = false;
+
+    StepNumber first() const { return last - count + 1; }
+    Duration each() const { return worked / count; }
+};
+
+struct Attempt {
+    TimeRange range;
+    Status status = Status::Unknown;
+    const JobRecord* submit = nullptr;
+    const JobRecord* start = nullptr;
+    const JobRecord* end = nullptr;
+    std::span<const JobStep> logged;
+    std::vector<Phase> phases;
+    std::span<const Fault> faults;
+
+    std::vector<Step> steps;             ///< The finished ones.
+    const JobStep* inFlight = nullptr;   ///< A last step that only some ranks finished.
+    std::vector<TimeRange> unlogged;     ///< Where its step log is missing.
+    const Fault* cause = nullptr;        ///< The fault that ended it.
+    Time lastProgress;                   ///< The end of its last step or phase, else its start.
+    bool interrupted = false;            ///< It is an incident.
+    Duration medianStep{};
+
+    /// The faults after which no step started and finished.
+    std::span<const Fault> unsurvivedFaults() const;
+};
+
+constexpr std::int32_t noIndex = -1;
+
+struct Interval {
+    TimeRange range;
+    State state = State::Unknown;
+    std::int32_t attempt = noIndex;  ///< Between attempts: the one that follows.
+    std::int32_t step = noIndex;     ///< In that attempt.
+    std::int32_t phase = noIndex;    ///< In that attempt.
+    std::int32_t incident = noIndex; ///< The incident that pays for it.
+};
+
+struct Evidence {
+    SourceLine where;
+    std::string note; ///< What it shows.
+    std::string text; ///< The source line or, where that was not kept, the record as stored.
+    std::string file{};
+    bool verbatim = false;
+    std::optional<TimeRange> span{}; ///< For a span of a trace, when it was.
+};
+
+/// Why something was lost, in words, with what proves it.
+struct Cause {
+    std::string title;
+    std::string explanation;
+    std::string advice{};
+    std::vector<std::string> hosts{};
+    std::vector<Rank> ranks{};
+    std::vector<Evidence> evidence{};
+};
+
+struct Incident {
+    std::size_t attempt = 0;
+    Time time;
+    Category category = Category::Unknown;
+    bool planned = false;
+    bool injected = false;
+    std::string host;  ///< Where it arose, or empty.
+    std::string label; ///< For the timeline.
+    std::optional<Duration> recovery;
+    Cause cause;
+};
+
+/// Points into the records that it was built from, and into itself: it can move but not be copied.
+struct History {
+    History(RunSettings runSettings, RankMap rankMap)
+        : settings(std::move(runSettings)), ranks(std::move(rankMap)) {}
+    History(History&&) = default;
+    History& operator=(History&&) = default;
+    History(const History&) = delete;
+    History& operator=(const History&) = delete;
+    ~History() = default;
+
+    RunSettings settings;
+    RankMap ranks;
+    std::span<const Profile> profiles;
+    bool traceOnly = false;
+    std::vector<JobRecord> jobs;
+    std::vector<Fault> faults;
+    std::vector<Attempt> attempts;
+    std::vector<Incident> incidents;
+    TimeRange window;
+    std::vector<Interval> ledger; ///< Tiles the window.
+    /// What the time after the window is, if the user extends it; nothing after a completed run.
+    std::optional<Interval> afterwards;
+
+    /// Whether the log just stops: the job may be running still, or may have died.
+    bool silent() const;
+};
+
+/// `derived` must outlive the result. Throws `Error` if no record says when the job ran.
+History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
+                     const UserSettings& user);
+
+} // namespace badput

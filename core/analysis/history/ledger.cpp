@@ -1,0 +1,160 @@
+#include "core/analysis/history/ledger.h"
+
+#include "core/analysis/history/phases.h"
+#include "core/model/limits.h"
+
+#include <utility>
+
+namespace badput {
+namespace {
+
+/// Appends intervals end to end, so the states cannot help but sum to the window.
+class LedgerCutter {
+public:
+    explicit LedgerCutter(History& history) : history_(&history), now_(history.window.begin) {}
+
+    void cut() {
+        for (const Attempt& attempt : history_->attempts) {
+            waitUntil(attempt.range.begin, attempt.submit);
+            attempt_ = &attempt;
+            pieces_ = flattenPhases(attempt);
+            history_->traceOnly ? cutCapture(attempt) : cutAttempt(attempt);
+            pieces_.clear();
+            ++index_;
+        }
+        cutAfterLastAttempt();
+    }
+
+private:
+    void append(Time end, State state, std::int32_t payer, std::int32_t step = noIndex,
+                std::int32_t phase = noIndex) {
+        if (end > now_) {
+            const bool inRun = index_ < std::ssize(history_->attempts);
+            history_->ledger.push_back(
+                {{std::exchange(now_, end), end}, state, inRun ? index_ : noIndex, step, phase, payer});
+        }
+    }
+
+    /// Fills up to `end` with `state`, but for the phases on the way.
+    void fill(Time end, State state, std::int32_t payer = noIndex, std::int32_t step = noIndex) {
+        for (const PhasePiece& piece : piecesIn(pieces_, {now_, end})) {
+            append(piece.range.begin, state, payer, step);
+            State phaseState = attempt_->phases[static_cast<std::size_t>(piece.phase)].state;
+            if (phaseState == State::Other && state == State::Startup) {
+                phaseState = State::Startup;
+            }
+            const bool restarting = state == State::Startup && (phaseState == State::Startup ||
+                                                                phaseState == State::CheckpointLoad);
+            append(std::min(piece.range.end, end), phaseState, restarting ? payer : noIndex, noIndex,
+                   piece.phase);
+        }
+        append(end, state, payer, step);
+    }
+
+    void waitUntil(Time start, const JobRecord* submit) {
+        const bool between = index_ > 0 && !history_->traceOnly;
+        append(submit != nullptr ? std::min(submit->time, start) : start,
+               between ? State::Down : State::Unknown, unpaid_);
+        append(start, State::Queued, unpaid_);
+    }
+
+    void cutCapture(const Attempt& capture) {
+        for (std::int32_t index = 0; const Step& step : capture.steps) {
+            append(step.range.begin, State::Training, noIndex);
+            append(step.range.end, State::Training, noIndex, index++);
+        }
+        append(capture.range.end, State::Training, noIndex);
+    }
+
+    void cutAttempt(const Attempt& attempt) {
+        const std::int32_t own = attempt.interrupted ? incidents_++ : noIndex;
+        if (attempt.steps.empty()) {
+            cutWithoutSteps(attempt, own != noIndex ? own : unpaid_);
+        } else {
+            fill(attempt.steps.front().range.begin, State::Startup, unpaid_);
+            cutSteps(attempt, own);
+            fill(attempt.lastProgress, State::Other);
+            State ending = attempt.status == Status::Completed ? State::Shutdown : State::Unknown;
+            ending = attempt.interrupted ? State::Stalled : ending;
+            fill(attempt.range.end, ending, own);
+        }
+        unpaid_ = own;
+    }
+
+    void cutWithoutSteps(const Attempt& attempt, std::int32_t payer) {
+        Time stuck = attempt.range.end;
+        if (attempt.cause != nullptr) {
+            stuck = std::clamp(attempt.cause->record.time, attempt.lastProgress, stuck);
+        }
+        if (attempt.unlogged.empty()) {
+            fill(stuck, State::Startup, payer);
+        } else {
+            fill(stuck, State::Unknown);
+        }
+        fill(attempt.range.end, State::Stalled, payer);
+    }
+
+    void cutSteps(const Attempt& attempt, std::int32_t own) {
+        auto hole = attempt.unlogged.begin();
+        for (std::int32_t index = 0; const Step& step : attempt.steps) {
+            for (; hole != attempt.unlogged.end() && hole->end <= step.range.begin; ++hole) {
+                fill(hole->end, State::Unknown);
+            }
+            fill(step.range.begin, State::Other);
+            fill(step.range.end, step.kept ? State::Training : State::Rollback,
+                 step.kept || step.redoneInAttempt ? noIndex : own, index++);
+        }
+    }
+
+    /// The first submit that neither a start nor an end has answered.
+    const JobRecord* waitingSubmit() const {
+        const JobRecord* waiting = nullptr;
+        const Time lastStart = attempt_ != nullptr ? attempt_->range.begin : Time::min();
+        for (const JobRecord& job : history_->jobs) {
+            if (job.event == JobEvent::Submit && job.time > lastStart && waiting == nullptr) {
+                waiting = &job;
+            }
+        }
+        return waiting;
+    }
+
+    void cutAfterLastAttempt() {
+        const JobRecord* submit = waitingSubmit();
+        const bool stillWaiting = submit != nullptr && !history_->silent() &&
+                                  history_->jobs.back().event == JobEvent::Submit;
+        const bool died = attempt_ != nullptr && attempt_->interrupted;
+        const bool completed = attempt_ != nullptr && attempt_->status == Status::Completed;
+        const State idle = died ? State::Down : State::Unknown;
+        const Time end = history_->window.end;
+        if (submit != nullptr && !history_->silent()) {
+            append(submit->time, completed ? State::Down : idle, unpaid_);
+            append(end, State::Queued, unpaid_);
+        }
+        append(end, idle, unpaid_);
+        if (stillWaiting || !(completed || history_->traceOnly)) {
+            history_->afterwards = {{end, limits::latestTime}, stillWaiting ? State::Queued : idle,
+                                    noIndex, noIndex, noIndex, unpaid_};
+        }
+    }
+
+    History* history_;
+    Time now_;
+    const Attempt* attempt_ = nullptr;
+    std::vector<PhasePiece> pieces_;
+    std::int32_t index_ = 0;
+    std::int32_t incidents_ = 0;
+    std::int32_t unpaid_ = noIndex; ///< The incident that the job has not yet recovered from.
+};
+
+} // namespace
+
+void cutLedger(History& history) {
+    LedgerCutter(history).cut();
+}
+
+TimeRange accountableWindow(const History& history, TimeRange wanted) {
+    const Time last = history.afterwards ? history.afterwards->range.end : history.window.end;
+    return wanted.clippedTo({history.window.begin, last});
+}
+
+} // namespace badput

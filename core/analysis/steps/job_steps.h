@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/analysis/steps/sweep.h"
+#include "core/model/derived.h"
+
+#include <set>
+
+namespace badput {
+
+/// Reduces each execution, in order, to one row for the whole job.
+class JobStepBuilder {
+public:
+    void add(const Execution& execution);
+    /// Fills the steps and ranks.
+    Derived finish();
+
+private:
+    std::vector<JobStep> steps_;
+    std::vector<Rank> previousRanks_;
+    std::set<Rank> allRanks_;
+};
+
+} // namespace badput

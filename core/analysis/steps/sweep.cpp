@@ -1,0 +1,161 @@
+#include "core/analysis/steps/sweep.h"
+
+#include <future>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+namespace badput {
+namespace {
+
+/// How far hosts' clocks may disagree before their records of a step count as two executions.
+constexpr Duration clockSlack = std::chrono::seconds(10);
+
+/// Total, so that which of two conflicting records survives does not depend on their order.
+bool byRankThenContent(const StepRecord& a, const StepRecord& b) {
+    const auto key = [](const StepRecord& r) {
+        return std::tie(r.rank, r.start, r.duration);
+    };
+    const auto detail = [](const StepRecord& r) {
+        return std::tie(r.compute, r.data, r.comm, r.tokens, r.loss);
+    };
+    if (key(a) != key(b)) {
+        return key(a) < key(b);
+    }
+    return detail(a) != detail(b) ? detail(a) > detail(b)
+                                  : std::tie(a.source, a.line) < std::tie(b.source, b.line);
+}
+
+/// One rank cannot run a step twice at once, so records that mostly overlap are the same work.
+bool sameWork(const StepRecord& first, const StepRecord& second) {
+    return first.rank == second.rank && second.start <= first.start + first.duration / 2;
+}
+
+/// Where the first execution ends among rows, in order of time, in which some rank repeats:
+/// at the longest pause before that repeat.
+std::size_t firstExecutionSize(const std::vector<StepRecord>& rows) {
+    std::unordered_map<Rank, std::size_t> seenAt;
+    for (std::size_t repeat = 0; repeat < rows.size(); ++repeat) {
+        const auto [seen, added] = seenAt.try_emplace(rows[repeat].rank.valueOr(-1), repeat);
+        if (!added) {
+            const auto pauseBefore = [&](std::size_t i) { return rows[i].start - rows[i - 1].start; };
+            std::size_t cut = repeat;
+            for (std::size_t i = seen->second + 1; i < repeat; ++i) {
+                cut = pauseBefore(i) > pauseBefore(cut) ? i : cut;
+            }
+            return cut;
+        }
+    }
+    return rows.size();
+}
+
+/// The rows of one step number that are not yet part of an execution.
+class PendingStep {
+public:
+    void add(std::span<const StepRecord> rows) {
+        rows_.insert(rows_.end(), rows.begin(), rows.end());
+        for (const StepRecord& row : rows) {
+            firstStart_ = std::min(firstStart_, row.start);
+            firstEnd_ = std::min(firstEnd_, row.end());
+        }
+    }
+
+    bool empty() const { return rows_.empty(); }
+    Time firstStart() const { return firstStart_; }
+    /// A row that starts later belongs to a later execution.
+    Time horizon() const { return firstEnd_ + clockSlack; }
+
+    Execution takeFirst() {
+        const Time last = horizon();
+        std::vector<StepRecord> rows = std::exchange(*this, {}).rows_;
+        const auto putBack = [&](auto from) {
+            add({from, rows.end()});
+            rows.erase(from, rows.end());
+        };
+        putBack(std::ranges::partition(rows, [&](const auto& r) { return r.start <= last; }).begin());
+        if (std::ranges::adjacent_find(rows, std::greater_equal(), &StepRecord::rank) != rows.end()) {
+            std::ranges::sort(rows, byRankThenContent);
+            rows.erase(std::ranges::unique(rows, sameWork).begin(), rows.end());
+            if (std::ranges::adjacent_find(rows, {}, &StepRecord::rank) != rows.end()) {
+                std::ranges::stable_sort(rows, {}, &StepRecord::start);
+                putBack(rows.begin() + static_cast<std::ptrdiff_t>(firstExecutionSize(rows)));
+                std::ranges::sort(rows, {}, &StepRecord::rank);
+            }
+        }
+        TimeRange range{Time::max(), Time::min()};
+        for (const StepRecord& row : rows) {
+            range = range.unitedWith({row.start, row.end()});
+        }
+        return {rows.front().step, range, std::move(rows)};
+    }
+
+private:
+    std::vector<StepRecord> rows_;
+    Time firstStart_ = Time::max();
+    Time firstEnd_ = Time::max();
+};
+
+class Sweep {
+public:
+    void add(std::span<const StepRecord> rows) {
+        while (!rows.empty()) {
+            const StepNumber step = rows.front().step;
+            const auto end =
+                std::ranges::find_if(rows, [&](const StepRecord& r) { return r.step != step; });
+            pending_[step].add({rows.begin(), end});
+            rows = {end, rows.end()};
+        }
+    }
+
+    /// No row that is still to come starts before `watermark`.
+    std::vector<Execution> takeBefore(Time watermark) {
+        Time settled = watermark;
+        for (auto entry = pending_.begin(); entry != pending_.end();) {
+            PendingStep& step = entry->second;
+            while (!step.empty() && step.horizon() < watermark) {
+                Execution execution = step.takeFirst();
+                const std::pair order(execution.range.begin, execution.number);
+                ready_.emplace(order, std::move(execution));
+            }
+            settled = std::min(settled, step.firstStart());
+            entry = step.empty() ? pending_.erase(entry) : std::next(entry);
+        }
+        std::vector<Execution> inOrder;
+        while (!ready_.empty() && ready_.begin()->first.first < settled) {
+            inOrder.push_back(std::move(ready_.extract(ready_.begin()).mapped()));
+        }
+        return inOrder;
+    }
+
+private:
+    std::unordered_map<StepNumber, PendingStep> pending_;
+    std::multimap<std::pair<Time, StepNumber>, Execution> ready_;
+};
+
+} // namespace
+
+void sweepSteps(const CaseFile& file, std::span<const ChunkInfo> chunks, Progress& progress,
+                const std::function<void(const Execution&)>& visit) {
+    Sweep sweep;
+    // Enough chunks at a time to be worth a thread, even if they are tiny.
+    const auto advance = [&] {
+        std::int64_t rows = 0;
+        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows} / 2; chunks = chunks.subspan(1)) {
+            sweep.add(file.rows<StepRecord>(chunks.front()).rows);
+            rows += chunks.front().rows;
+        }
+        progress.advance(rows);
+        return sweep.takeBefore(chunks.empty() ? Time::max() : chunks.front().range.begin);
+    };
+    // One thread decodes and groups while this one visits what came before.
+    std::vector<Execution> executions;
+    for (bool more = true; more;) {
+        more = !chunks.empty();
+        auto next = std::async(more ? std::launch::async : std::launch::deferred, advance);
+        std::ranges::for_each(executions, visit);
+        executions = next.get();
+    }
+}
+
+} // namespace badput

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/analysis/views/rank_grid.h"
+
+namespace badput {
+
+enum class Grouping : std::uint8_t { ByRank, ByHost, ByStage };
+template <>
+struct Names<Grouping> {
+    static constexpr std::array values{"rank", "host", "stage"};
+};
+
+enum class RowOrder : std::uint8_t { Name, Worst };
+template <>
+struct Names<RowOrder> {
+    static constexpr std::array values{"name", "worst"};
+};
+
+std::string_view titleOf(Measure measure);
+std::string formatMeasure(Measure measure, float value);
+
+struct HeatmapOptions {
+    std::optional<Measure> measure; ///< None: the most telling one that the run has.
+    Grouping grouping = Grouping::ByRank;
+    RowOrder order = RowOrder::Name;
+    std::size_t firstRow = 0;
+    std::size_t rowCount = 0; ///< 0: all.
+
+    bool operator==(const HeatmapOptions&) const = default;
+};
+
+struct HeatCell {
+    float value = std::numeric_limits<float>::quiet_NaN();
+    Rank rank = 0; ///< Whose value it is.
+};
+
+/// One or more rows drawn as one. Each cell shows its worst rank, so that a slow one never hides.
+struct HeatBand {
+    std::string label; ///< Of its first row.
+    std::vector<HeatCell> cells;
+};
+
+struct Heatmap {
+    Measure measure = Measure::Excess;
+    Grouping grouping = Grouping::ByRank;
+    std::vector<StepSpan> columns;
+    std::vector<HeatBand> bands;
+    std::size_t firstRow = 0;
+    std::size_t rowsShown = 0;
+    std::size_t rowsInAll = 0;
+    float low = 0;
+    float high = 0;
+    std::string whyEmpty; ///< What to log to fill it; empty if there is something to draw.
+};
+
+Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOptions& options,
+                     TimeRange range, int mostColumns, int mostBands, Progress& progress);
+
+} // namespace badput

@@ -1,0 +1,113 @@
+#include "core/analysis/views/navigation.h"
+
+#include "core/analysis/history/ledger.h"
+#include "core/analysis/views/timeline.h"
+#include "core/model/text.h"
+#include "core/model/units.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+namespace badput {
+namespace {
+
+bool mentions(std::string_view heading, const Cause& cause, const std::string& query) {
+    std::string all = fmt::format("{} {} {} {} {}", heading, cause.title, cause.explanation,
+                                  fmt::join(cause.hosts, " "), cause.ranks.empty() ? "" : formatRanks(cause.ranks));
+    for (const Evidence& evidence : cause.evidence) {
+        all += ' ' + evidence.text;
+    }
+    return lowercase(all).find(query) != std::string::npos;
+}
+
+void findSteps(const History& history, std::string query, std::vector<SearchHit>& hits) {
+    static const RE2 stepQuery(R"((?:step\s*)?(\d{1,15}))");
+    std::erase(query, ',');
+    StepNumber number = 0;
+    if (!RE2::FullMatch(query, stepQuery, &number)) {
+        return;
+    }
+    forEachStep(history, history.window, [&](const Attempt& /*attempt*/, const Step& step) {
+        if (step.first() <= number && number <= step.last) {
+            hits.push_back({fmt::format("Step {}{}", formatCount(number), step.kept ? "" : " (discarded)"),
+                            formatTime(step.range.begin), {}, step.range});
+        }
+    });
+}
+
+} // namespace
+
+Focused resolve(const Report& report, const Focus& focus) {
+    Focused found;
+    found.loss = focus.loss ? report.find(*focus.loss) : nullptr;
+    if (found.loss != nullptr && focus.occurrence && *focus.occurrence < found.loss->occurrences.size()) {
+        found.occurrence = &found.loss->occurrences[*focus.occurrence];
+    }
+    const auto incident = std::ranges::find(report.incidents, focus.incident, &IncidentReport::index);
+    found.incident = incident == report.incidents.end() ? nullptr : &*incident;
+    return found;
+}
+
+std::vector<TimeRange> rangesOf(const Report& report, const Focus& focus) {
+    const Focused found = resolve(report, focus);
+    if (found.loss != nullptr) {
+        return found.occurrence != nullptr ? found.occurrence->ranges : found.loss->ranges();
+    }
+    std::vector<TimeRange> ranges;
+    for (const Loss& loss : report.waterfall) {
+        for (const Occurrence& occurrence : loss.occurrences) {
+            if (focus.incident && occurrence.incident == focus.incident) {
+                ranges.insert(ranges.end(), occurrence.ranges.begin(), occurrence.ranges.end());
+            }
+        }
+    }
+    return uniteRanges(std::move(ranges));
+}
+
+Focus focusAt(const History& history, const Report& report, Time time) {
+    const auto moment = momentAt(history, time);
+    const auto id = moment ? lossOf(moment->interval.state) : std::nullopt;
+    const Loss* loss = id ? report.find(*id) : nullptr;
+    for (std::size_t i = 0; loss != nullptr && i < loss->occurrences.size(); ++i) {
+        if (std::ranges::any_of(loss->occurrences[i].ranges, [&](TimeRange r) { return r.contains(time); })) {
+            return {id, i};
+        }
+    }
+    return {};
+}
+
+std::vector<const Loss*> largestLosses(const Report& report) {
+    std::vector<const Loss*> losses;
+    for (const Loss& loss : report.waterfall) {
+        if (loss.id != LossId::Useful) {
+            losses.push_back(&loss);
+        }
+    }
+    std::ranges::stable_sort(losses, std::greater(), [](const Loss* loss) { return loss->amount.weight; });
+    return losses;
+}
+
+std::vector<SearchHit> search(const History& history, const Report& report, std::string_view query) {
+    constexpr std::size_t mostHits = 100;
+    const std::string wanted = lowercase(trimmed(query));
+    std::vector<SearchHit> hits;
+    findSteps(history, wanted, hits);
+    for (const IncidentReport& entry : report.incidents) {
+        if (mentions(nameOf(entry.incident.category), entry.incident.cause, wanted)) {
+            hits.push_back({entry.incident.cause.title, "Incident at " + formatTime(entry.incident.time),
+                            {{}, {}, entry.index}, {}});
+        }
+    }
+    for (const Loss* loss : largestLosses(report)) {
+        for (std::size_t i = 0; i < loss->occurrences.size() && !wanted.empty(); ++i) {
+            if (const Occurrence& found = loss->occurrences[i]; mentions(loss->title, found.cause, wanted)) {
+                hits.push_back({found.title, fmt::format("{}, {}", loss->title, formatDuration(found.amount.time)),
+                                {loss->id, i}, {}});
+            }
+        }
+    }
+    hits.resize(std::min(hits.size(), mostHits));
+    return hits;
+}
+
+} // namespace badput

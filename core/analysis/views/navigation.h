@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/analysis/goodput/report.h"
+
+/// Finding one's way around a report.
+namespace badput {
+
+/// A place in a report's tree: a loss, one of its occurrences, or an incident.
+struct Focus {
+    std::optional<LossId> loss{};
+    std::optional<std::size_t> occurrence{};
+    std::optional<std::size_t> incident{}; ///< Its index in the history.
+
+    bool operator==(const Focus&) const = default;
+};
+
+/// The parts are null where the report lacks them.
+struct Focused {
+    const Loss* loss = nullptr;
+    const Occurrence* occurrence = nullptr;
+    const IncidentReport* incident = nullptr;
+};
+
+Focused resolve(const Report& report, const Focus& focus);
+/// When it happened.
+std::vector<TimeRange> rangesOf(const Report& report, const Focus& focus);
+/// The loss that an instant belongs to, if any.
+Focus focusAt(const History& history, const Report& report, Time time);
+/// The losses without the result, largest first.
+std::vector<const Loss*> largestLosses(const Report& report);
+
+struct SearchHit {
+    std::string title;
+    std::string detail;
+    Focus focus;
+    std::optional<TimeRange> range;
+};
+
+/// Finds incidents and losses by any of their words or evidence, and steps by their number.
+std::vector<SearchHit> search(const History& history, const Report& report, std::string_view query);
+
+} // namespace badput

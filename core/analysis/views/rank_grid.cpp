@@ -1,0 +1,117 @@
+#include "core/analysis/views/rank_grid.h"
+
+#include "core/analysis/steps/rank_measures.h"
+#include "core/analysis/statistics.h"
+
+#include <bit>
+#include <cmath>
+
+namespace badput {
+namespace {
+
+/// About a tenth of a second of reading.
+constexpr std::int64_t mostRowsToRead = 3'000'000;
+
+float roundUpToNiceShare(float share) {
+    for (const float nice : {0.1F, 0.15F, 0.2F, 0.25F, 0.3F, 0.4F, 0.5F, 0.75F, 1.0F, 1.5F, 2.0F, 3.0F}) {
+        if (share <= nice) {
+            return nice;
+        }
+    }
+    return std::ceil(share);
+}
+
+/// The scale reaches what the worst rank shows for a good part of the run, so that one spike does
+/// not wash out a straggler.
+void fitScale(RankGrid& grid, Measure measure, std::size_t ranks) {
+    grid.low = INFINITY;
+    grid.high = -INFINITY;
+    std::vector<float> values;
+    for (std::size_t rank = 0; rank < ranks; ++rank) {
+        values.clear();
+        for (const std::vector<float>& column : grid.values) {
+            if (!std::isnan(column[rank])) {
+                values.push_back(column[rank]);
+            }
+        }
+        if (!values.empty()) {
+            grid.low = std::min(grid.low, quantileInPlace(values, 0.03));
+            grid.high = std::max(grid.high, quantileInPlace(values, 0.97));
+        }
+    }
+    if (grid.low > grid.high) {
+        grid = {};
+    } else if (measure == Measure::Excess) {
+        grid.low = 0;
+        grid.high = roundUpToNiceShare(grid.high);
+    } else {
+        grid.high = std::max({grid.high, grid.low * 1.1F, 1e-6F});
+    }
+}
+
+} // namespace
+
+RankGrids::RankGrids(const CaseFile& file, ChunkKind kind, const RankMap& map, std::span<const Rank> ranks)
+    : file_(&file), kind_(kind), map_(&map), ranks_(ranks) {}
+
+void RankGrids::append(RankGrid& grid, const RankSummary& summary, Measure measure) const {
+    grid.columns.push_back(summary.steps);
+    std::vector<float>& values = grid.values.emplace_back(ranks_.size(), NAN);
+    for (std::size_t from = 0, to = 0; from < summary.ranks.size() && to < ranks_.size(); ++to) {
+        if (ranks_[to] == summary.ranks[from]) {
+            values[to] = summary.means[measure][from++];
+        }
+    }
+}
+
+std::shared_ptr<const RankGrid> RankGrids::overview(Measure measure) const {
+    const std::scoped_lock lock(mutex_);
+    if (!overviews_[measure]) {
+        RankGrid grid;
+        file_->forEachRankSummary([&](const RankSummary& summary) { append(grid, summary, measure); });
+        fitScale(grid, measure, ranks_.size());
+        overviews_[measure] = std::make_shared<const RankGrid>(std::move(grid));
+    }
+    return overviews_[measure];
+}
+
+bool RankGrids::has(Measure measure) const {
+    return !overview(measure)->columns.empty();
+}
+
+RankGrid RankGrids::grid(Measure measure, TimeRange range, Duration width, Progress& progress) const {
+    const std::shared_ptr<const RankGrid> whole = overview(measure);
+    RankGrid grid{{}, {}, whole->low, whole->high};
+    bool tooCoarse = false;
+    for (std::size_t i = 0; i < whole->columns.size(); ++i) {
+        if (const StepSpan& steps = whole->columns[i]; steps.range.overlaps(range)) {
+            grid.columns.push_back(steps);
+            grid.values.push_back(whole->values[i]);
+            tooCoarse = tooCoarse || (steps.last > steps.first && steps.range.length() > 2 * width);
+        }
+    }
+    if (!tooCoarse) {
+        return grid;
+    }
+    // Every chunk that holds part of a step in view: such a step lies inside one of the columns.
+    const TimeRange needed = grid.columns.front().range.unitedWith(grid.columns.back().range);
+    std::vector<ChunkInfo> chunks = file_->chunks(kind_);
+    std::erase_if(chunks, [&](const ChunkInfo& chunk) { return !chunk.range.overlaps(needed); });
+    if (rowsIn(chunks) > mostRowsToRead) {
+        return grid;
+    }
+    grid = {{}, {}, whole->low, whole->high};
+    // A power of two, so that panning does not move steps from one column to another.
+    const Duration steady(std::bit_floor(static_cast<std::uint64_t>(std::max(width, Duration(1)).count())));
+    RankMeasurer measurer(*map_);
+    RankReducer reducer(steady, 1, [&](const RankSummary& summary) { append(grid, summary, measure); });
+    sweepSteps(*file_, chunks, progress, [&](const Execution& execution) {
+        if (execution.range.overlaps(range)) {
+            reducer.add(measurer.measure(execution));
+        }
+    });
+    reducer.flush();
+    return grid;
+}
+
+} // namespace badput

@@ -1,0 +1,227 @@
+#include "core/analysis/views/timeline.h"
+
+#include "core/analysis/history/ledger.h"
+#include "core/analysis/statistics.h"
+#include "core/analysis/goodput/tally.h"
+#include "core/model/units.h"
+
+#include <cmath>
+#include <utility>
+
+namespace badput {
+namespace {
+
+/// Intervals narrower than a column are pooled with their narrow neighbours.
+class StateReducer {
+public:
+    StateReducer(std::vector<StateBlock>& blocks, Duration column) : blocks_(&blocks), column_(column) {}
+
+    void add(const Interval& interval) {
+        if (interval.range.length() >= column_) {
+            flush();
+            append({interval.range, interval.state});
+            return;
+        }
+        pool_ = pool_.empty() ? interval.range : pool_.unitedWith(interval.range);
+        times_[interval.state] += interval.range.length();
+        if (pool_.length() >= column_) {
+            flush();
+        }
+    }
+
+    void flush() {
+        constexpr Share invisible = 0.02;
+        Duration shown{};
+        for (Duration& time : times_.values) {
+            time = time < scaled(std::max(pool_.length(), column_), invisible) ? Duration() : time;
+            shown += time;
+        }
+        if (shown == Duration() && !pool_.empty() && !blocks_->empty()) {
+            blocks_->back().range.end = pool_.end;
+        }
+        Share bottom = 0;
+        for (const State state : allOf<State>()) {
+            if (times_[state] > Duration()) {
+                const Share top = bottom + ratio(times_[state], shown);
+                append({pool_, state, std::exchange(bottom, top), top});
+            }
+        }
+        pool_ = {};
+        times_ = {};
+    }
+
+private:
+    void append(const StateBlock& block) {
+        const auto whole = [](const StateBlock& b) { return b.bottom == 0 && b.top == 1; };
+        if (!blocks_->empty() && blocks_->back().state == block.state && whole(blocks_->back()) && whole(block)) {
+            blocks_->back().range.end = block.range.end;
+        } else {
+            blocks_->push_back(block);
+        }
+    }
+
+    std::vector<StateBlock>* blocks_;
+    Duration column_;
+    TimeRange pool_;
+    PerEnum<State, Duration> times_;
+};
+
+std::optional<double> lossValue(const Step& step) {
+    const auto loss = step.logged->loss;
+    if (!loss || step.last != step.logged->number) {
+        return std::nullopt;
+    }
+    return *loss == lossNotFinite ? std::numeric_limits<double>::quiet_NaN()
+                                  : static_cast<double>(*loss) / lossScale;
+}
+
+void addPoint(Series& series, TimeRange range, double first, double last, bool joined, Duration column) {
+    const auto [low, high] = std::minmax(first, last);
+    if (!series.points.empty() && joined && range.end - series.points.back().range.begin <= column) {
+        SeriesPoint& point = series.points.back();
+        point.range.end = range.end;
+        point.last = last;
+        point.low = std::min(point.low, low);
+        point.high = std::max(point.high, high);
+    } else {
+        series.points.push_back({range, first, last, low, high, joined && !series.points.empty()});
+    }
+}
+
+/// With `clipSpikes`, a slow first step does not flatten all the others.
+void fitAxis(Series& series, bool clipSpikes) {
+    if (series.points.empty()) {
+        return;
+    }
+    std::vector<double> lows(series.points.size());
+    std::vector<double> highs(series.points.size());
+    std::ranges::transform(series.points, lows.begin(), &SeriesPoint::low);
+    std::ranges::transform(series.points, highs.begin(), &SeriesPoint::high);
+    series.low = std::ranges::min(lows);
+    series.high = std::ranges::max(highs);
+    if (clipSpikes) {
+        const double low = quantileInPlace(lows, 0.03);
+        const double high = quantileInPlace(highs, 0.97);
+        const double margin = std::max(high - low, std::abs(high) * 0.1) * 0.4;
+        series.low = std::max(series.low, low - margin);
+        series.high = std::min(series.high, high + margin);
+    }
+}
+
+void addTracks(const History& history, Duration column, Timeline& timeline) {
+    auto& tracks = timeline.tracks;
+    const Attempt* previous = nullptr;
+    forEachStep(history, timeline.range, [&](const Attempt& attempt, const Step& step) {
+        const bool joined = std::exchange(previous, &attempt) == &attempt;
+        const auto add = [&](Track track, double value) {
+            addPoint(tracks[track], step.range, value, value, joined, column);
+        };
+        add(Track::StepTime, toSeconds(step.each()));
+        if (const auto mfu = mfuOf(history, step); mfu && *mfu <= 1) {
+            add(Track::Mfu, *mfu);
+        }
+        if (const auto loss = lossValue(step); loss && !std::isnan(*loss)) {
+            add(Track::Loss, *loss);
+        } else if (std::vector<Time>& bad = tracks[Track::Loss].notFinite;
+                   loss && (bad.empty() || step.range.end - bad.back() > column)) {
+            bad.push_back(step.range.end);
+        }
+        addPoint(tracks[Track::Progress], step.range, static_cast<double>(step.first() - 1),
+                 static_cast<double>(step.last), true, column);
+    });
+    // With no later step to show it, the last rollback is a drop at the end of the run.
+    if (previous != nullptr && !previous->steps.back().kept && timeline.range.touches(previous->range.end)) {
+        const auto kept = std::find_if(previous->steps.rbegin(), previous->steps.rend(), std::mem_fn(&Step::kept));
+        const auto left = static_cast<double>(kept.base()->first() - 1);
+        addPoint(tracks[Track::Progress], {previous->range.end, previous->range.end}, left, left, true, {});
+    }
+    for (const Track track : allOf<Track>()) {
+        fitAxis(tracks[track], track == Track::StepTime || track == Track::Mfu);
+    }
+}
+
+Mark markOf(const Phase& phase) {
+    const std::string step = phase.step ? " of step " + formatCount(*phase.step) : "";
+    if (phase.state == State::CheckpointLoad) {
+        return {phase.range.begin, MarkKind::Load, "Checkpoint load" + step};
+    }
+    return {phase.range.end, phase.ok ? MarkKind::Save : MarkKind::FailedSave,
+            (phase.ok ? "Checkpoint" : "Failed checkpoint") + step};
+}
+
+void addMarks(const History& history, Duration column, Timeline& timeline) {
+    std::map<MarkKind, Time> latest;
+    const auto wanted = [&](Time time, MarkKind kind) {
+        const auto last = latest.find(kind);
+        if (!timeline.range.touches(time) || (last != latest.end() && time - last->second < column)) {
+            return false;
+        }
+        latest[kind] = time;
+        return true;
+    };
+    for (const Attempt& attempt : history.attempts) {
+        for (const Phase& phase : attempt.phases) {
+            if (phase.state == State::CheckpointSave || phase.state == State::CheckpointLoad) {
+                if (Mark mark = markOf(phase); wanted(mark.time, mark.kind)) {
+                    timeline.marks.push_back(std::move(mark));
+                }
+            }
+        }
+        const Fault* unsurvived = attempt.unsurvivedFaults().data();
+        for (const Fault& fault : attempt.faults) {
+            const bool inIncident = attempt.interrupted && &fault >= unsurvived && fault.role != Role::Harmless;
+            if (!inIncident && wanted(fault.record.time, MarkKind::Warning)) {
+                const std::string& host = fault.record.host;
+                timeline.marks.push_back({fault.record.time, MarkKind::Warning,
+                                          fault.title() + (host.empty() ? "" : " on " + host)});
+            }
+        }
+    }
+    for (std::size_t i = 0; i < history.incidents.size(); ++i) {
+        const Incident& incident = history.incidents[i];
+        if (const Time time = std::min(incident.time, history.window.end); timeline.range.touches(time)) {
+            timeline.marks.push_back({time, MarkKind::Incident, incident.label, i,
+                                      toSeconds(incident.recovery.value_or(history.window.length()))});
+        }
+    }
+    std::ranges::stable_sort(timeline.marks, {}, &Mark::time);
+}
+
+} // namespace
+
+Timeline buildTimeline(const History& history, TimeRange range, int columns) {
+    const Duration column = std::max(range.length() / std::max(columns, 1), Duration(1));
+    Timeline timeline;
+    timeline.range = range;
+    StateReducer states(timeline.states, column);
+    forEachInterval(history, range, [&](const Interval& interval) { states.add(interval); });
+    states.flush();
+    addTracks(history, column, timeline);
+    addMarks(history, column, timeline);
+    return timeline;
+}
+
+std::optional<Moment> momentAt(const History& history, Time time) {
+    const auto interval = std::ranges::partition_point(
+        history.ledger, [&](const Interval& i) { return i.range.end <= time; });
+    if (interval == history.ledger.end() || !interval->range.contains(time)) {
+        const bool after = history.afterwards && history.afterwards->range.contains(time);
+        return after ? std::optional(Moment{*history.afterwards, nullptr, nullptr, {}, {}}) : std::nullopt;
+    }
+    Moment moment{*interval, nullptr, nullptr, {}, {}};
+    if (interval->attempt != noIndex) {
+        const Attempt& attempt = history.attempts[static_cast<std::size_t>(interval->attempt)];
+        if (interval->phase != noIndex) {
+            moment.phase = &attempt.phases[static_cast<std::size_t>(interval->phase)];
+        }
+        if (interval->step != noIndex) {
+            moment.step = &attempt.steps[static_cast<std::size_t>(interval->step)];
+            moment.mfu = mfuOf(history, *moment.step);
+            moment.mfu = moment.mfu <= 1 ? moment.mfu : std::nullopt;
+            moment.loss = lossValue(*moment.step);
+        }
+    }
+    return moment;
+}
+
+} // namespace badput

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/analysis/history/history.h"
+
+/// A stretch of a run, reduced to about as many things as a picture of it has columns.
+namespace badput {
+
+/// Where a column holds several states they are stacked, so that a short one still shows.
+struct StateBlock {
+    TimeRange range;
+    State state = State::Unknown;
+    Share bottom = 0;
+    Share top = 1;
+};
+
+enum class Track : std::uint8_t { StepTime, Mfu, Loss, Progress };
+template <>
+struct Names<Track> {
+    static constexpr std::array values{"step_time", "mfu", "loss", "progress"};
+};
+
+/// The values of the steps in one column. One step may span many columns.
+struct SeriesPoint {
+    TimeRange range;
+    double first = 0;
+    double last = 0;
+    double low = 0;
+    double high = 0;
+    bool joined = false; ///< The line continues from the point before.
+};
+
+struct Series {
+    std::vector<SeriesPoint> points;
+    /// What the axis should span. Rare spikes may lie above it.
+    double low = 0;
+    double high = 0;
+    std::vector<Time> notFinite;
+};
+
+enum class MarkKind : std::uint8_t { Incident, Warning, FailedSave, Save, Load };
+
+struct Mark {
+    Time time;
+    MarkKind kind = MarkKind::Save;
+    std::string label;
+    std::optional<std::size_t> incident{};
+    double importance = 0; ///< Which label to keep where there is no room for all.
+};
+
+struct Timeline {
+    TimeRange range;
+    std::vector<StateBlock> states;
+    std::vector<Mark> marks; ///< In order of time.
+    PerEnum<Track, Series> tracks;
+};
+
+Timeline buildTimeline(const History& history, TimeRange range, int columns);
+
+/// What the job was doing at one instant.
+struct Moment {
+    Interval interval;
+    const Step* step = nullptr;
+    const Phase* phase = nullptr;
+    std::optional<Share> mfu;
+    std::optional<double> loss;
+};
+
+std::optional<Moment> momentAt(const History& history, Time time);
+
+} // namespace badput

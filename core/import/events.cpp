@@ -1,0 +1,154 @@
+#include "core/import/events.h"
+
+#include "core/import/event_parser.h"
+#include "core/import/json_objects.h"
+#include "core/model/limits.h"
+#include "core/model/text.h"
+
+#include <re2/re2.h>
+
+namespace badput {
+namespace {
+
+/// Lines kept on each side of a line that may be cited as evidence.
+constexpr std::size_t contextLines = 2;
+
+bool matchesBytes(std::string_view head, const RE2& pattern) {
+    return RE2::PartialMatch({head.data(), head.size()}, pattern);
+}
+
+bool holdsEvents(std::string_view head) {
+    static const RE2 event(R"re((?i)"\s*type\s*"\s*:\s*"\s*(run|rank|job|step|phase|fault|metric)\s*")re",
+                           RE2::Latin1);
+    return matchesBytes(head, event);
+}
+
+bool holdsEventDocument(std::string_view head) {
+    static const RE2 opening(R"(\A\s*(\[\s*\{|\{[ \t]*\r?\n\s*"))", RE2::Latin1);
+    return matchesBytes(head, opening) && holdsEvents(head);
+}
+
+Excerpt excerptOf(SourceLine where, std::string_view text) {
+    return {where, shortened(text, limits::excerptBytes)};
+}
+
+/// Reads the records in a stretch of text, and counts them.
+class EventReader {
+public:
+    EventReader(RecordSink& sink, RecordCounts& counts) : sink_(&sink), counts_(&counts) {}
+
+    /// Returns whether the text is worth keeping as evidence.
+    bool read(std::string_view text, SourceLine where) {
+        text = trimmed(text);
+        if (text.empty()) {
+            return false;
+        }
+        if (text.front() == '{' && text.back() == '}') {
+            const EventResult result = parseEvent(text, where, *sink_);
+            if (result.wellFormed) {
+                return count(result, where);
+            }
+        }
+        return readUntidy(text, where);
+    }
+
+private:
+    bool count(const EventResult& result, SourceLine where) {
+        (result.stored ? counts_->records : counts_->skipped) += 1;
+        counts_->zoneless += result.zoneless ? 1 : 0;
+        if (!result.problem.empty()) {
+            sink_->add(Problem{where, result.problem});
+        }
+        return result.citable || !result.problem.empty();
+    }
+
+    /// Copes with a launcher's prefix, with records that two processes glued together, and with a
+    /// whole record written after one that a kill cut short.
+    bool readUntidy(std::string_view text, SourceLine where) {
+        constexpr int mostFalseStarts = 16;
+        bool cited = false;
+        int falseStarts = 0;
+        bool anyRead = false;
+        for (auto open = text.find('{'); open != std::string_view::npos && falseStarts < mostFalseStarts;
+             open = text.find('{')) {
+            text.remove_prefix(open);
+            const std::size_t length = JsonObjectScanner().endOfObject(text);
+            EventResult result;
+            if (length > 0) {
+                result = parseEvent(text.substr(0, length), where, *sink_);
+            }
+            // Inside a broken record, an object without a type is just one of its values.
+            if (result.wellFormed && (result.typed || falseStarts == 0)) {
+                cited = count(result, where) || cited;
+                anyRead = true;
+                text.remove_prefix(length);
+            } else {
+                ++falseStarts;
+                text.remove_prefix(1);
+            }
+        }
+        if (falseStarts > 0 || !anyRead) {
+            EventResult broken;
+            broken.problem = falseStarts > 0
+                                 ? "the record is cut off or is not valid UTF-8 JSON; write each "
+                                   "with json.dumps, on a line of its own"
+                                 : "the line holds no JSON object; keep other output in another file";
+            cited = count(broken, where);
+        }
+        return cited;
+    }
+
+    RecordSink* sink_;
+    RecordCounts* counts_;
+};
+
+RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink& sink) {
+    RecordCounts counts;
+    EventReader reader(sink, counts);
+    std::vector<std::string_view> lines;
+    std::size_t keptUpTo = 0;
+    const auto lineAt = [&](std::size_t index) {
+        return SourceLine{source, block.firstLine + static_cast<std::int64_t>(index)};
+    };
+    const auto keepLast = [&](std::size_t count) {
+        for (keptUpTo = std::max(keptUpTo, lines.size() - std::min(count, lines.size()));
+             keptUpTo < lines.size(); ++keptUpTo) {
+            sink.add(excerptOf(lineAt(keptUpTo), lines[keptUpTo]));
+        }
+    };
+    // The edges of a block are always kept: the neighbouring block may need them as context.
+    std::size_t keepUntil = contextLines;
+    for (std::string_view rest = block.text(); !rest.empty();) {
+        lines.push_back(takeLine(rest));
+        const std::int64_t skippedBefore = counts.skipped;
+        const bool cited = reader.read(lines.back(), lineAt(lines.size() - 1));
+        constexpr std::int64_t mostBadLinesKept = 20;
+        if (cited && (counts.skipped == skippedBefore || counts.skipped <= mostBadLinesKept)) {
+            keepLast(contextLines + 1);
+            keepUntil = lines.size() + contextLines;
+        } else if (lines.size() <= keepUntil) {
+            keepLast(1);
+        }
+    }
+    keepLast(contextLines);
+    return counts;
+}
+
+void readEventDocument(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+    EventReader reader(sink, counts);
+    forEachJsonObject(input, [&](std::string_view object, std::int64_t line) {
+        if (reader.read(object, {source, line})) {
+            static const RE2 lineBreak(R"(\s*\n\s*)");
+            std::string oneLine(object);
+            RE2::GlobalReplace(&oneLine, lineBreak, " ");
+            sink.add(excerptOf({source, line}, oneLine));
+        }
+    });
+}
+
+} // namespace
+
+const Format eventLinesFormat{"badput-events", holdsEvents, readEventLines, nullptr};
+const Format eventDocumentFormat{"badput-events", holdsEventDocument, nullptr, readEventDocument};
+
+} // namespace badput

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/import/format.h"
+
+namespace badput {
+
+/// Badput events, one JSON object a line: docs/events.md.
+extern const Format eventLinesFormat;
+/// The same events inside a JSON array, or printed over several lines each.
+extern const Format eventDocumentFormat;
+
+} // namespace badput

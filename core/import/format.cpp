@@ -1,0 +1,45 @@
+#include "core/import/format.h"
+
+#include "core/import/events.h"
+#include "core/import/nsight_report.h"
+#include "core/import/nsight_sqlite.h"
+#include "core/io/sqlite.h"
+#include "core/model/text.h"
+#include "core/store/schema.h"
+
+namespace badput {
+namespace {
+
+/// The first that recognises a file reads it.
+const std::array formats{&nsightSqliteFormat, &nsightReportFormat, &eventDocumentFormat,
+                         &eventLinesFormat};
+
+} // namespace
+
+const Format& recogniseFormat(std::string_view head) {
+    if (isCaseFile(head)) {
+        throw Error("is a Badput case file; open it on its own, by its name");
+    }
+    constexpr std::size_t tarMagicOffset = 257;
+    if (head.starts_with("PK\3\4") ||
+        head.substr(std::min(head.size(), tarMagicOffset)).starts_with("ustar")) {
+        throw Error("is an archive; unpack it and open the folder");
+    }
+    for (const Format* format : formats) {
+        if (format->recognises(head)) {
+            return *format;
+        }
+    }
+    if (head.starts_with(sqliteMagic)) {
+        throw Error("is an SQLite database, but not an Nsight Systems export; make one with "
+                    "`nsys export --type sqlite --include-json=true REPORT.nsys-rep`");
+    }
+    if (trimmed(head).empty()) {
+        throw Error("is empty; check that the job flushed its log");
+    }
+    throw Error(R"(is in no format that Badput reads. It reads Nsight Systems SQLite exports, and )"
+                R"(Badput events: one JSON object a line, such as )"
+                R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
+}
+
+} // namespace badput

@@ -1,0 +1,162 @@
+#include "core/import/import_job.h"
+
+#include "core/import/format.h"
+#include "core/import/input_files.h"
+#include "core/model/parallel.h"
+#include "core/model/text.h"
+#include "core/store/store_sink.h"
+
+#include <list>
+
+namespace badput {
+namespace {
+
+/// Shared among the threads, so that memory does not grow with the number of cores.
+constexpr std::size_t pooledRows = std::size_t{1} << 20U;
+
+/// A file of lines that several threads may be reading.
+struct OpenFile {
+    OpenFile(Source& opened, Progress& progress) : source(&opened), input(opened.path, progress) {}
+
+    Source* source;
+    Input input;
+    LineReader reader{input};
+    const Format* format = nullptr;
+    std::mutex mutex;
+};
+
+/// Each thread takes a file of its own while there are any, then helps with those still open.
+class ImportJob {
+public:
+    ImportJob(std::vector<Source>& sources, Progress& progress)
+        : sources_(&sources), progress_(&progress) {}
+
+    void work(RecordSink& sink, const std::atomic<bool>& failed) {
+        LineBlock block;
+        while (const std::shared_ptr<OpenFile> file = nextFile(sink, failed)) {
+            while (!failed && readBlock(*file, block, sink)) {
+            }
+            const std::scoped_lock lock(mutex_);
+            open_.remove(file);
+        }
+    }
+
+private:
+    std::shared_ptr<OpenFile> nextFile(RecordSink& sink, const std::atomic<bool>& failed) {
+        std::unique_lock lock(mutex_);
+        while (next_ < sources_->size() && !failed) {
+            Source& source = (*sources_)[next_++];
+            ++opening_;
+            lock.unlock();
+            std::shared_ptr<OpenFile> file = open(source, sink);
+            lock.lock();
+            --opening_;
+            if (file) {
+                return open_.emplace_back(std::move(file));
+            }
+        }
+        // A file that another thread is still opening may turn out to be worth sharing.
+        while (open_.empty() && opening_ > 0 && !failed) {
+            lock.unlock();
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            lock.lock();
+        }
+        if (open_.empty()) {
+            return nullptr;
+        }
+        open_.splice(open_.end(), open_, open_.begin());
+        return open_.back();
+    }
+
+    /// Null if the file has been dealt with whole.
+    std::shared_ptr<OpenFile> open(Source& source, RecordSink& sink) {
+        try {
+            auto file = std::make_shared<OpenFile>(source, *progress_);
+            file->format = &recogniseFormat(file->input.head());
+            source.format = file->format->name;
+            if (file->format->readBlock != nullptr) {
+                return file;
+            }
+            file->format->readFile(file->input, source.id, sink, source.counts);
+            source.bytesRead = file->input.bytesRead();
+        } catch (const Error& error) {
+            sink.add(Problem{{source.id, 0}, error.what()});
+        }
+        sink.pause();
+        return nullptr;
+    }
+
+    static bool readBlock(OpenFile& file, LineBlock& block, RecordSink& sink) {
+        Source& source = *file.source;
+        std::unique_lock lock(file.mutex);
+        if (!file.reader.next(block)) {
+            return false;
+        }
+        lock.unlock();
+        RecordCounts counts = file.format->readBlock(block, source.id, sink);
+        if (!block.problem.empty()) {
+            sink.add(Problem{{source.id, block.problemLine}, block.problem});
+            counts.skipped += block.last ? 0 : 1;
+        }
+        sink.pause();
+        lock.lock();
+        source.counts += counts;
+        source.bytesRead = file.input.bytesRead();
+        return true;
+    }
+
+    std::vector<Source>* sources_;
+    Progress* progress_;
+    std::mutex mutex_;
+    std::size_t next_ = 0;
+    int opening_ = 0;
+    std::list<std::shared_ptr<OpenFile>> open_;
+};
+
+std::int64_t totalBytes(const std::vector<Source>& sources) {
+    std::int64_t total = 0;
+    for (const Source& source : sources) {
+        if (isPipe(source)) {
+            return 0;
+        }
+        std::error_code error;
+        const auto size = std::filesystem::file_size(source.path, error);
+        total += error ? 0 : static_cast<std::int64_t>(size);
+    }
+    return total;
+}
+
+[[noreturn]] void refuse(const std::vector<Source>& sources, const std::vector<Problem>& problems) {
+    constexpr std::size_t mostShown = 10;
+    std::string message = "nothing usable was found";
+    for (const Problem& problem : std::span(problems).first(std::min(problems.size(), mostShown))) {
+        const std::string& file = sources[indexOf(problem.where.source)].name;
+        message += fmt::format("\n  {}: {}", printable(formatPlace(file, problem.where.line)),
+                               printable(problem.message));
+    }
+    if (problems.size() > mostShown) {
+        message += fmt::format("\n  and {} more", problems.size() - mostShown);
+    }
+    throw Error(message);
+}
+
+} // namespace
+
+void importSources(std::vector<Source> sources, CaseWriter& writer, Progress& progress,
+                   unsigned threads) {
+    progress.begin("Reading", totalBytes(sources));
+    ProblemList problems;
+    ImportJob job(sources, progress);
+    runOnThreads(threads, [&](const std::atomic<bool>& failed) {
+        StoreSink sink(writer, problems, std::max(pooledRows / threads, mostChunkRows));
+        job.work(sink, failed);
+        sink.finish();
+    });
+    if (std::ranges::all_of(sources, [](const Source& s) { return s.counts.records == 0; })) {
+        refuse(sources, problems.sorted());
+    }
+    writer.add(sources);
+    writer.add(problems.sorted());
+}
+
+} // namespace badput

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/import/format.h"
+
+namespace badput {
+
+/// What `nsys export --type sqlite` writes: docs/nsight.md.
+extern const Format nsightSqliteFormat;
+
+void readNsightDatabase(const Path& path, SourceId source, RecordSink& sink, RecordCounts& counts,
+                        Progress& progress);
+
+} // namespace badput

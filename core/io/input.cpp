@@ -1,0 +1,143 @@
+#include "core/io/input.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+
+namespace badput {
+namespace {
+
+class FileStream : public ByteStream {
+public:
+    FileStream(const Path& path, Progress& progress, std::int64_t& bytesRead)
+        : descriptor_(path == standardInput ? dup(STDIN_FILENO)
+                                            : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+          progress_(&progress), bytesRead_(&bytesRead) {
+        if (descriptor_ < 0) {
+            fail();
+        }
+    }
+    ~FileStream() override { close(descriptor_); }
+
+    std::size_t read(std::span<char> into) override {
+        // Waits in short turns so that a silent pipe can still be cancelled.
+        for (pollfd waiting{descriptor_, POLLIN, 0}; poll(&waiting, 1, 100) <= 0;) {
+            progress_->advance(0);
+        }
+        const auto count = ::read(descriptor_, into.data(), into.size());
+        if (count < 0) {
+            fail();
+        }
+        *bytesRead_ += count;
+        progress_->advance(count);
+        return static_cast<std::size_t>(count);
+    }
+
+private:
+    [[noreturn]] static void fail() {
+        throw Error(fmt::format("cannot be read ({}); check the file and its permissions",
+                                std::generic_category().message(errno)));
+    }
+
+    int descriptor_;
+    Progress* progress_;
+    std::int64_t* bytesRead_;
+};
+
+/// Reads the start of a stream ahead, then hands it out again.
+class PeekedStream : public ByteStream {
+public:
+    explicit PeekedStream(ByteStreamPtr inner) : inner_(std::move(inner)) {
+        constexpr std::size_t headBytes = std::size_t{1} << 18U;
+        std::array<char, std::size_t{1} << 15U> piece{};
+        try {
+            while (buffer_.size() < headBytes) {
+                const std::size_t count = inner_->read(piece);
+                if (count == 0) {
+                    break;
+                }
+                buffer_.append(piece.data(), count);
+            }
+        } catch (const Error&) {
+            if (buffer_.empty()) {
+                throw;
+            }
+            damage_ = std::current_exception();
+        }
+        rest_ = buffer_;
+    }
+
+    std::string_view head() const { return rest_; }
+    void drop(std::size_t count) { rest_.remove_prefix(count); }
+
+    std::size_t read(std::span<char> into) override {
+        if (!rest_.empty()) {
+            const std::size_t count = rest_.copy(into.data(), into.size());
+            drop(count);
+            return count;
+        }
+        if (damage_) {
+            std::rethrow_exception(damage_);
+        }
+        return inner_->read(into);
+    }
+
+private:
+    ByteStreamPtr inner_;
+    std::string buffer_;
+    std::string_view rest_;
+    std::exception_ptr damage_;
+};
+
+} // namespace
+
+Input::Input(Path path, Progress& progress) : path_(std::move(path)), progress_(&progress) {
+    auto stream =
+        std::make_unique<PeekedStream>(std::make_unique<FileStream>(path_, progress, bytesRead_));
+    const auto peel = [&](std::string_view magic, ByteStreamPtr (*decode)(ByteStreamPtr)) {
+        if (stream->head().starts_with(magic)) {
+            stream = std::make_unique<PeekedStream>(decode(std::move(stream)));
+            plain_ = false;
+        }
+    };
+    peel("\x1F\x8B", decodeGzip);
+    peel("\x28\xB5\x2F\xFD", decodeZstd);
+    peel("\x50\x2A\x4D\x18", decodeZstd); // pzstd begins with a skippable frame.
+    peel("\xFF\xFE", decodeUtf16);
+    peel("\xFE\xFF", decodeUtf16);
+    constexpr std::string_view utf8Mark = "\xEF\xBB\xBF";
+    if (stream->head().starts_with(utf8Mark)) {
+        stream->drop(utf8Mark.size());
+    }
+    head_ = stream->head();
+    stream_ = std::move(stream);
+}
+
+std::size_t Input::read(std::span<char> into) {
+    return stream_->read(into);
+}
+
+const Path& Input::asFile() {
+    if (plain_ && path_ != standardInput && std::filesystem::is_regular_file(path_)) {
+        return path_;
+    }
+    if (!unpacked_) {
+        unpacked_.emplace(TemporaryFile::scratch());
+        std::ofstream out(unpacked_->path(), std::ios::binary);
+        std::vector<char> piece(std::size_t{1} << 20U);
+        while (const std::size_t count = read(piece)) {
+            out.write(piece.data(), static_cast<std::streamsize>(count));
+        }
+        if (!out.flush()) {
+            throw Error(fmt::format("cannot be unpacked to {}; free some space there or set TMPDIR",
+                                    unpacked_->path().string()));
+        }
+    }
+    return unpacked_->path();
+}
+
+} // namespace badput

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/io/byte_stream.h"
+#include "core/io/files.h"
+#include "core/model/progress.h"
+
+#include <optional>
+#include <string>
+
+namespace badput {
+
+constexpr std::string_view standardInput = "-";
+
+/// A file or pipe, with compression and text encoding peeled off by their leading bytes.
+class Input : public ByteStream {
+public:
+    /// Advances `progress` by the bytes taken from the file. Throws `Error`.
+    Input(Path path, Progress& progress);
+
+    std::size_t read(std::span<char> into) override;
+    /// The start of the content, for recognising it. Does not consume anything.
+    std::string_view head() const { return head_; }
+    /// The content as a file, for readers that must seek: the input itself, or an unpacked copy.
+    const Path& asFile();
+
+    const Path& path() const { return path_; }
+    std::int64_t bytesRead() const { return bytesRead_; }
+    Progress& progress() const { return *progress_; }
+
+private:
+    Path path_;
+    Progress* progress_;
+    std::int64_t bytesRead_ = 0;
+    ByteStreamPtr stream_;
+    std::string_view head_;
+    bool plain_ = true;
+    std::optional<TemporaryFile> unpacked_;
+};
+
+} // namespace badput

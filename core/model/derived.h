@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/model/records.h"
+
+/// What one pass over the bulk records yields. It is stored so that reopening needs no second pass.
+namespace badput {
+
+/// One execution of a step by the whole job.
+struct JobStep {
+    StepNumber number = 0;
+    TimeRange range; ///< From its first rank's start to its last rank's end.
+    int ranks = 0;
+    bool wholeJob = false; ///< A record without a rank vouches for it.
+    Maybe<Duration> data;  ///< Mean over ranks.
+    Maybe<Duration> comm;  ///< Mean over ranks of the part that compute does not overlap.
+    Maybe<std::int64_t> jobTokens;
+    Maybe<std::int64_t> rankTokens; ///< Mean over ranks.
+    Maybe<std::int64_t> loss;
+    std::vector<Rank> absent; ///< Ranks that reported the step before, but not this one.
+    SourceLine where;         ///< The record that ended last.
+};
+
+enum class Measure : std::uint8_t { Excess, OwnWork, StepTime, Data, Comm };
+template <>
+struct Names<Measure> {
+    static constexpr std::array values{"excess", "own_work", "step_time", "data", "comm"};
+};
+
+/// Consecutive steps of one attempt.
+struct StepSpan {
+    TimeRange range;
+    StepNumber first = 0;
+    StepNumber last = 0;
+};
+
+/// Each rank's mean over some steps: a share for `Excess`, else seconds; NaN where unknown.
+struct RankSummary {
+    StepSpan steps;
+    std::vector<Rank> ranks;
+    PerEnum<Measure, std::vector<float>> means;
+};
+
+/// What a GPU is doing at an instant. Where work overlaps, the first that applies counts.
+enum class Activity : std::uint8_t { Compute, Graph, Comm, Copy, HostIdle, LaunchIdle, OtherIdle };
+template <>
+struct Names<Activity> {
+    static constexpr std::array values{"compute",   "graph",       "comm",      "copy",
+                                       "host_idle", "launch_idle", "other_idle"};
+};
+
+struct ActivitySlice {
+    TimeRange range;
+    PerEnum<Activity, Duration> time;
+};
+
+/// One of the longest stretches of an activity, with the span that it ran or waited for.
+struct ActivityExample {
+    Activity activity = Activity::Compute;
+    TimeRange range;
+    std::string name;
+    SpanKind kind = SpanKind::Kernel;
+    std::int64_t row = 0;
+};
+
+/// One GPU's trace.
+struct Profile {
+    TraceGpuRecord gpu;
+    Rank rank = 0;
+    bool rankGuessed = false;
+    TimeRange range;
+    std::string stepMark; ///< The name of the ranges taken as steps, or empty.
+    std::int64_t kernels = 0;
+    Duration kernelTime{};
+    Duration busyTime{};
+    Duration commTime{};
+    Duration exposedCommTime{};
+    std::vector<ActivitySlice> slices; ///< Tile the steps or, without steps, the whole range.
+    std::vector<ActivityExample> examples;
+};
+
+struct Derived {
+    std::vector<JobStep> steps;
+    std::vector<Rank> ranks; ///< All that reported a step, ascending.
+    std::vector<Profile> profiles;
+};
+
+} // namespace badput

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace badput {
+
+/// A failure whose message is fit to show: it names the file, the place and the cure.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// The user asked for something that makes no sense, as opposed to a fault in the input.
+class UsageError : public Error {
+public:
+    using Error::Error;
+};
+
+class NewerCaseFile : public Error {
+public:
+    using Error::Error;
+};
+
+/// The case file cannot be written. Not an `Error`, so that it is never blamed on an input file.
+class WriteFailure : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Not an `Error`, so that code which survives a bad file does not swallow it.
+class Cancelled : public std::exception {
+public:
+    const char* what() const noexcept override { return "cancelled"; }
+};
+
+} // namespace badput

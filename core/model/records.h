@@ -1,0 +1,172 @@
+#pragma once
+
+#include "core/model/maybe.h"
+#include "core/model/names.h"
+#include "core/model/settings.h"
+#include "core/model/source.h"
+#include "core/model/time.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What the files said. Every importer produces these records and nothing else.
+namespace badput {
+
+using Rank = std::int32_t;
+using StepNumber = std::int64_t;
+/// A part of a whole, from 0 to 1.
+using Share = double;
+
+enum class JobEvent : std::uint8_t { Submit, Start, End };
+template <>
+struct Names<JobEvent> {
+    static constexpr std::array values{"submit", "start", "end"};
+};
+
+enum class Status : std::uint8_t { Unknown, Completed, Cancelled, Timeout, Preempted, Failed };
+template <>
+struct Names<Status> {
+    static constexpr std::array values{"unknown", "completed", "cancelled",
+                                       "timeout", "preempted", "failed"};
+};
+
+struct SettingRecord {
+    std::string key;
+    std::string value; ///< As `settingText` writes it.
+    std::optional<Time> from;
+    Origin origin = Origin::RunRecord;
+    SourceLine where;
+};
+
+struct RankRecord {
+    Rank rank = 0;
+    std::optional<Time> from;
+    std::string host;
+    std::optional<int> gpuIndex;
+    std::string pci;
+    std::optional<int> stage;
+    std::string labels; ///< A JSON object, or empty.
+    SourceLine where;
+};
+
+struct JobRecord {
+    Time time;
+    JobEvent event = JobEvent::Start;
+    Status status = Status::Unknown;
+    std::string jobId;
+    SourceLine where;
+};
+
+struct PhaseRecord {
+    TimeRange range;
+    std::string name;
+    std::optional<StepNumber> step;
+    std::optional<Rank> rank;
+    bool ok = true;
+    std::optional<Time> durableAt;
+    SourceLine where;
+};
+
+struct FaultRecord {
+    Time time;
+    std::string message;
+    std::string category;
+    std::string host;
+    std::optional<Rank> rank;
+    std::optional<int> gpuIndex;
+    bool injected = false;
+    SourceLine where;
+};
+
+/// Losses are kept as whole billionths, since chunks hold integers only.
+constexpr int lossDecimals = 9;
+constexpr double lossScale = 1e9;
+constexpr std::int64_t lossNotFinite = std::numeric_limits<std::int64_t>::max();
+
+struct StepRecord {
+    Time start;
+    Duration duration{};
+    StepNumber step = 0;
+    Maybe<Duration> compute;
+    Maybe<Duration> data;
+    Maybe<Duration> comm;
+    Maybe<std::int64_t> tokens;
+    Maybe<std::int64_t> loss;
+    std::int64_t line = 0;
+    SourceId source{};
+    Maybe<Rank> rank; ///< None: the whole job.
+
+    Time end() const { return start + duration; }
+    bool operator==(const StepRecord&) const = default;
+};
+
+/// Metric values are kept as whole millionths.
+constexpr int metricDecimals = 6;
+
+/// One number of a telemetry sample. The texts are borrowed from whoever hands the record over.
+struct MetricRecord {
+    Time start;
+    std::string_view name;
+    std::int64_t value = 0;
+    std::string_view host;
+    Maybe<std::int32_t> gpuIndex;
+    Maybe<Rank> rank;
+    std::int64_t line = 0;
+    SourceId source{};
+
+    Time end() const { return start; }
+};
+
+/// The numbers are stored in case files.
+enum class SpanKind : std::uint8_t { Kernel = 0, Copy = 1, Fill = 2, Graph = 3, Call = 4, Range = 5 };
+
+/// A stretch of a profiler trace. The texts are borrowed from whoever hands the record over.
+struct SpanRecord {
+    Time start;
+    Duration duration{};
+    SpanKind kind = SpanKind::Kernel;
+    std::string_view name;
+    std::string_view detail; ///< A kernel's full signature, or a range's payload.
+    std::int64_t process = 0;
+    Maybe<std::int32_t> device; ///< None: the span ran on the host.
+    std::int64_t lane = 0;      ///< The GPU stream or the host thread.
+    Maybe<std::int64_t> correlation;
+    Maybe<std::int64_t> bytes;
+    std::int64_t line = 0;
+    SourceId source{};
+
+    Time end() const { return start + duration; }
+};
+
+/// A GPU that did work in a trace, as one process saw it.
+struct TraceGpuRecord {
+    SourceId source{};
+    std::int64_t process = 0;
+    int device = 0;
+    std::string name;
+    std::string pci;
+    std::string host;
+    std::optional<Rank> rank;
+};
+
+struct VariableRecord {
+    SourceId source{};
+    std::string key;
+    std::string value;
+};
+
+/// All records but the bulk ones: few enough to hold in memory.
+struct Facts {
+    std::vector<SettingRecord> settings;
+    std::vector<RankRecord> ranks;
+    std::vector<JobRecord> jobs;
+    std::vector<PhaseRecord> phases;
+    std::vector<FaultRecord> faults;
+    std::vector<TraceGpuRecord> traceGpus;
+    std::vector<VariableRecord> variables;
+};
+
+} // namespace badput

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+/// The files of `resources/`, built into the program.
+namespace badput::resources {
+
+extern const std::string_view fault_signatures;
+extern const std::string_view gpu_peaks;
+extern const std::string_view kernel_classes;
+extern const std::string_view step_marks;
+
+} // namespace badput::resources

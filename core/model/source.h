@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace badput {
+
+enum class SourceId : std::int32_t {};
+
+/// Where a fact came from. For a trace database, `line` is the row id.
+struct SourceLine {
+    SourceId source{};
+    std::int64_t line = 0;
+
+    auto operator<=>(const SourceLine&) const = default;
+};
+
+struct RecordCounts {
+    std::int64_t records = 0;
+    std::int64_t skipped = 0;
+    std::int64_t zoneless = 0; ///< Records whose time had no zone and was read as UTC.
+
+    RecordCounts& operator+=(const RecordCounts& other) {
+        records += other.records;
+        skipped += other.skipped;
+        zoneless += other.zoneless;
+        return *this;
+    }
+};
+
+/// One input file. An empty `format` means that it was not recognised.
+struct Source {
+    SourceId id{};
+    std::string name; ///< As shown: relative to the folder that was opened.
+    std::string path; ///< Absolute, but for a pipe.
+    std::string fingerprint; ///< Empty for a pipe.
+    std::string format;
+    std::int64_t bytesRead = 0;
+    RecordCounts counts;
+};
+
+/// Something that could not be read. Line 0 stands for the whole file.
+struct Problem {
+    SourceLine where;
+    std::string message;
+
+    auto operator<=>(const Problem&) const = default;
+};
+
+/// A line of a source, kept so that evidence is readable without the source.
+struct Excerpt {
+    SourceLine where;
+    std::string text;
+};
+
+} // namespace badput

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+namespace badput {
+
+using Duration = std::chrono::nanoseconds;
+using Time = std::chrono::time_point<std::chrono::system_clock, Duration>;
+
+constexpr double toSeconds(Duration duration) {
+    return static_cast<double>(duration.count()) / 1e9;
+}
+
+constexpr Duration fromSeconds(double seconds) {
+    return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+
+constexpr double ratio(Duration part, Duration whole) {
+    return static_cast<double>(part.count()) / static_cast<double>(whole.count());
+}
+
+constexpr Duration scaled(Duration duration, double factor) {
+    return std::chrono::round<Duration>(duration * factor);
+}
+
+inline Time currentTime() {
+    return std::chrono::system_clock::now();
+}
+
+/// False for a clock that counts from the start of a capture or a process: it lands in the 1970s.
+constexpr bool isWallClock(Time time) {
+    return time.time_since_epoch() > std::chrono::years(10);
+}
+
+/// Half open: holds `begin` but not `end`.
+struct TimeRange {
+    Time begin;
+    Time end;
+
+    constexpr Duration length() const { return end - begin; }
+    constexpr bool empty() const { return end <= begin; }
+    constexpr Time middle() const { return begin + length() / 2; }
+    constexpr bool contains(Time time) const { return begin <= time && time < end; }
+    constexpr bool touches(Time time) const { return begin <= time && time <= end; }
+    constexpr bool overlaps(TimeRange other) const {
+        return begin < other.end && other.begin < end;
+    }
+    constexpr TimeRange clippedTo(TimeRange bounds) const {
+        return {std::clamp(begin, bounds.begin, bounds.end),
+                std::clamp(end, bounds.begin, bounds.end)};
+    }
+    constexpr TimeRange unitedWith(TimeRange other) const {
+        return {std::min(begin, other.begin), std::max(end, other.end)};
+    }
+    auto operator<=>(const TimeRange&) const = default;
+};
+
+} // namespace badput

@@ -1,0 +1,220 @@
+#include "core/report/json.h"
+
+#include "core/model/units.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace badput {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int reportVersion = 1;
+
+template <class T>
+Json orNull(const std::optional<T>& value) {
+    if constexpr (std::same_as<T, Duration>) {
+        return value ? Json(toSeconds(*value)) : Json();
+    } else {
+        return value ? Json(*value) : Json();
+    }
+}
+
+Json orNull(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json lineOrNull(std::int64_t line) {
+    return line > 0 ? Json(line) : Json();
+}
+
+template <class Items, class ToJson>
+Json arrayOf(const Items& items, ToJson toJson) {
+    Json array = Json::array();
+    for (const auto& item : items) {
+        array.push_back(toJson(item));
+    }
+    return array;
+}
+
+Json settingJson(const Setting& setting, SettingKind kind) {
+    if (const auto* text = std::get_if<std::string>(&setting.value)) {
+        return kind == SettingKind::Flag ? Json(*text == "true") : Json(*text);
+    }
+    const double number = std::get<double>(setting.value);
+    return kind == SettingKind::Count && number <= 1e18 ? Json(std::llround(number)) : Json(number);
+}
+
+Json runJson(const Report& report) {
+    Json run;
+    for (const SettingSpec& spec : settingSpecs()) {
+        const Setting* setting = report.settings.find(spec.key);
+        run[std::string(spec.key)] = setting != nullptr ? settingJson(*setting, spec.kind) : Json();
+    }
+    Json& versions = run["versions"];
+    for (const auto& [key, setting] : report.settings.values) {
+        if (key.starts_with(versionPrefix)) {
+            versions[key.substr(versionPrefix.size())] = settingText(setting.value);
+        }
+    }
+    run["flops_formula"] = orNull(report.flopsFormula);
+    return run;
+}
+
+Json originsJson(const Report& report) {
+    Json origins = Json::object();
+    for (const auto& [key, setting] : report.settings.values) {
+        origins[key] = nameOf(setting.origin);
+    }
+    return origins;
+}
+
+Json evidenceJson(const Cause& cause) {
+    return arrayOf(cause.evidence, [](const Evidence& evidence) {
+        return Json{{"file", evidence.file}, {"line", lineOrNull(evidence.where.line)},
+                    {"text", evidence.text}, {"note", evidence.note},
+                    {"verbatim", evidence.verbatim}};
+    });
+}
+
+Json incidentJson(const Report& report, const IncidentReport& entry) {
+    const Incident& incident = entry.incident;
+    Json byState = Json::object();
+    for (const State state : allOf<State>()) {
+        if (entry.lostByState[state].time > Duration()) {
+            byState[std::string(nameOf(state))] = toSeconds(entry.lostByState[state].time);
+        }
+    }
+    return {{"time", formatIso(incident.time)},
+            {"category", nameOf(incident.category)},
+            {"planned", incident.planned},
+            {"injected", incident.injected},
+            {"title", incident.cause.title},
+            {"host", orNull(incident.host)},
+            {"ranks", incident.cause.ranks},
+            {"lost_seconds", toSeconds(entry.lost.time)},
+            {"lost_by_state", byState},
+            {"lost_gpu_hours", orNull(report.gpuHoursOf(entry.lost))},
+            {"recovery_seconds", orNull(incident.recovery)},
+            {"explanation", incident.cause.explanation},
+            {"advice", orNull(incident.cause.advice)},
+            {"evidence", evidenceJson(incident.cause)}};
+}
+
+Json barJson(const Report& report, const Loss& loss) {
+    return {{"id", nameOf(loss.id)},
+            {"seconds", toSeconds(loss.amount.time)},
+            {"share", report.shareOf(loss.amount)},
+            {"basis", nameOf(loss.basis)},
+            {"basis_note", orNull(loss.basisNote)},
+            {"label", loss.title},
+            {"layer", nameOf(loss.layer())},
+            {"gpu_hours", orNull(report.gpuHoursOf(loss.amount))},
+            {"cost", orNull(report.costOf(loss.amount))}};
+}
+
+Json treeJson(const Report& report, const Loss& loss) {
+    const auto occurrenceJson = [&](const Occurrence& occurrence) {
+        const Cause& cause = occurrence.cause;
+        const auto& ranges = occurrence.ranges;
+        return Json{{"title", occurrence.title},
+                    {"start", ranges.empty() ? Json() : Json(formatIso(ranges.front().begin))},
+                    {"end", ranges.empty() ? Json() : Json(formatIso(ranges.back().end))},
+                    {"seconds", toSeconds(occurrence.amount.time)},
+                    {"share", report.shareOf(occurrence.amount)},
+                    {"cause",
+                     {{"explanation", cause.explanation},
+                      {"advice", orNull(cause.advice)},
+                      {"hosts", cause.hosts},
+                      {"ranks", cause.ranks},
+                      {"evidence", evidenceJson(cause)}}}};
+    };
+    return {{"id", nameOf(loss.id)}, {"occurrences", arrayOf(loss.occurrences, occurrenceJson)}};
+}
+
+Json profileJson(const Report& report, const Profile& profile) {
+    return {{"file", report.fileOf(profile.gpu.source)},
+            {"rank", profile.rank},
+            {"rank_guessed", profile.rankGuessed},
+            {"device", profile.gpu.device},
+            {"gpu", orNull(profile.gpu.name)},
+            {"host", orNull(profile.gpu.host)},
+            {"step_mark", orNull(profile.stepMark)},
+            {"kernels", profile.kernels},
+            {"kernel_ns", profile.kernelTime.count()},
+            {"busy_ns", profile.busyTime.count()},
+            {"comm_ns", profile.commTime.count()},
+            {"exposed_comm_ns", profile.exposedCommTime.count()}};
+}
+
+void addTotals(const Report& report, Json& json) {
+    const auto& [infra, framework, model, time, total] = report.goodput;
+    json["goodput"] = {{"infra", orNull(infra)}, {"framework", orNull(framework)},
+                       {"model", orNull(model)}, {"time", orNull(time)}, {"total", orNull(total)}};
+    json["overheads"] = {{"failure_overhead", orNull(report.overheads.failure)},
+                         {"checkpoint_overhead", orNull(report.overheads.checkpoint)},
+                         {"other_overhead", orNull(report.overheads.other)}};
+    for (const State state : allOf<State>()) {
+        json["states"][std::string(nameOf(state))] = toSeconds(report.states[state].time);
+    }
+    const StepCounts& steps = report.steps;
+    json["steps"] = {{"first", orNull(steps.first)}, {"last", orNull(steps.last)},
+                     {"kept", steps.kept},           {"discarded", steps.discarded},
+                     {"averaged", steps.averaged},   {"median_seconds", orNull(steps.median)}};
+    json["checkpoints"] = {{"saves", report.saves}, {"loads", report.loads}};
+    const Throughput& rate = report.throughput;
+    json["throughput"] = {{"tokens", orNull(rate.tokens)},
+                          {"tokens_per_second", orNull(rate.perSecond)},
+                          {"tokens_per_second_per_gpu", orNull(rate.perGpuSecond)},
+                          {"training_tokens_per_second", orNull(rate.trainingPerSecond)},
+                          {"training_tokens_per_second_per_gpu", orNull(rate.trainingPerGpuSecond)}};
+    json["cost"] = {{"gpu_hours", orNull(report.gpuHoursOf(report.accounted))},
+                    {"total", orNull(report.costOf(report.accounted))},
+                    {"not_training_gpu_hours", orNull(report.gpuHoursOf(report.notTraining))},
+                    {"not_training", orNull(report.costOf(report.notTraining))}};
+    const Reliability& reliability = report.reliability;
+    json["reliability"] = {{"interruptions", reliability.interruptions},
+                           {"failures", reliability.failures},
+                           {"mttf_seconds", orNull(reliability.meanTimeToFailure)},
+                           {"mttr_seconds", orNull(reliability.meanTimeToRecovery)}};
+}
+
+} // namespace
+
+std::string reportAsJson(const Report& report) {
+    const auto each = [&](const auto& items, auto toJson) {
+        return arrayOf(items, [&](const auto& item) { return toJson(report, item); });
+    };
+    Json json;
+    json["version"] = reportVersion;
+    json["run"] = runJson(report);
+    json["run_origins"] = originsJson(report);
+    json["window"] = {{"start", formatIso(report.window.begin)},
+                      {"end", formatIso(report.window.end)},
+                      {"seconds", toSeconds(report.window.length())}};
+    json["silent_since"] = report.silentSince ? Json(formatIso(*report.silentSince)) : Json();
+    addTotals(report, json);
+    json["attempts"] = arrayOf(report.attempts, [](const AttemptReport& attempt) {
+        return Json{{"start", formatIso(attempt.range.begin)}, {"end", formatIso(attempt.range.end)},
+                    {"status", nameOf(attempt.status)}, {"job_id", orNull(attempt.jobId)}};
+    });
+    json["waterfall"] = each(report.waterfall, barJson);
+    json["incidents"] = each(report.incidents, incidentJson);
+    json["slowdowns"] = Json::array();
+    json["profiles"] = each(report.profiles, profileJson);
+    json["losses"] = each(report.waterfall, treeJson);
+    json["sources"] = arrayOf(report.sources, [](const Source& source) {
+        return Json{{"file", source.name}, {"format", orNull(source.format)},
+                    {"records", source.counts.records}, {"skipped", source.counts.skipped}};
+    });
+    json["problems"] = arrayOf(report.problems, [](const ReportedProblem& problem) {
+        return Json{{"file", orNull(problem.file)}, {"line", lineOrNull(problem.where.line)},
+                    {"message", problem.message}};
+    });
+    json["notes"] = report.notes;
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+} // namespace badput

@@ -1,0 +1,163 @@
+#include "core/report/summary.h"
+
+#include "core/model/text.h"
+#include "core/model/units.h"
+#include "core/report/phrases.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+constexpr std::size_t mostListed = 20;
+
+template <class T, class Format>
+std::string orUnknown(const std::optional<T>& value, Format format) {
+    return value ? format(*value) : std::string(unknownText);
+}
+
+std::string describeSteps(const StepCounts& steps) {
+    if (!steps.first || !steps.last) {
+        return "none";
+    }
+    return fmt::format("{} to {}: {} kept, {} discarded, median {}", formatCount(*steps.first),
+                       formatCount(*steps.last), formatCount(steps.kept), formatCount(steps.discarded),
+                       orUnknown(steps.median, formatDuration));
+}
+
+std::string describeRate(std::optional<double> total, std::optional<double> perGpu) {
+    return orUnknown(total, formatLarge) + (perGpu ? fmt::format(" ({} per GPU)", formatLarge(*perGpu)) : "");
+}
+
+TextTable figuresTable(const Report& report) {
+    const Reliability& reliability = report.reliability;
+    const Throughput& rate = report.throughput;
+    return {{{"Figure", "Value"},
+             {"Window", describeAmount(report, report.accounted)},
+             {"Not training", describeAmount(report, report.notTraining)},
+             {"Time goodput", formatPercent(report.goodput.time)},
+             {"Overheads", fmt::format("failures {}, then checkpoints {}, then other {}",
+                                       formatPercent(report.overheads.failure),
+                                       formatPercent(report.overheads.checkpoint),
+                                       formatPercent(report.overheads.other))},
+             {"Steps", describeSteps(report.steps)},
+             {"FLOPs of a step", report.flopsFormula.empty() ? std::string(unknownText) : report.flopsFormula},
+             {"Tokens/s overall", describeRate(rate.perSecond, rate.perGpuSecond)},
+             {"Tokens/s in training", describeRate(rate.trainingPerSecond, rate.trainingPerGpuSecond)},
+             {"Checkpoints", fmt::format("{} saved, {} loaded", formatCount(report.saves), formatCount(report.loads))},
+             {"Interruptions", fmt::format("{} in {}, {} unplanned", reliability.interruptions,
+                                           formatCount(std::ssize(report.attempts), "attempt"), reliability.failures)},
+             {"Mean time to failure", reliability.failures == 0 ? "no failure" : orUnknown(reliability.meanTimeToFailure, formatDuration)},
+             {"Mean time to recovery", reliability.meanTimeToRecovery ? formatDuration(*reliability.meanTimeToRecovery) : "no recovery"}},
+            "ll"};
+}
+
+TextTable waterfallTable(const Report& report) {
+    TextTable table{{{"Bar", "Layer", "Share", "Time", "GPU-hours", "Cost", "Basis"}}, "llrrrrl"};
+    for (const Loss& loss : report.waterfall) {
+        table.rows.push_back({loss.title, loss.id == LossId::Useful ? "result" : std::string(nameOf(loss.layer())),
+                              formatPercent(report.shareOf(loss.amount)), formatDuration(loss.amount.time),
+                              orUnknown(report.gpuHoursOf(loss.amount), formatAmount),
+                              orUnknown(report.costOf(loss.amount), formatMoney), describeBasis(loss)});
+    }
+    const auto dropColumn = [&](std::ptrdiff_t column) {
+        for (auto& row : table.rows) {
+            row.erase(row.begin() + column);
+        }
+        table.alignment.erase(table.alignment.begin() + column);
+    };
+    if (!report.knowsPrice) {
+        dropColumn(5);
+    }
+    if (!report.knowsGpus) {
+        dropColumn(4);
+    }
+    return table;
+}
+
+void addCause(const Cause& cause, Document& document) {
+    document.emplace_back(Paragraph{cause.explanation + (cause.advice.empty() ? "" : " " + cause.advice)});
+    if (!cause.evidence.empty()) {
+        const Evidence& evidence = cause.evidence.front();
+        document.emplace_back(Quotation{
+            fmt::format("{}, {}", evidence.note, formatPlace(evidence.file, evidence.where.line)),
+            shortened(evidence.text, 400)});
+    }
+}
+
+void addIncidentSection(const Report& report, Document& document) {
+    if (report.incidents.empty()) {
+        return;
+    }
+    document.emplace_back(Heading{"Incidents"});
+    TextTable table{{{"Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "lllrr"};
+    std::vector<const IncidentReport*> costliest;
+    for (const IncidentReport& entry : report.incidents) {
+        const Incident& incident = entry.incident;
+        table.rows.push_back({formatTime(incident.time),
+                              fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
+                              shortened(incident.cause.title, 70), formatDuration(entry.lost.time),
+                              incident.recovery ? formatDuration(*incident.recovery) : "never"});
+        costliest.push_back(&entry);
+    }
+    document.emplace_back(std::move(table));
+    std::ranges::stable_sort(costliest, std::greater(), [](const auto* entry) { return entry->lost.weight; });
+    costliest.resize(std::min(costliest.size(), mostListed));
+    for (const IncidentReport* entry : costliest) {
+        document.emplace_back(Heading{
+            fmt::format("{}: {}", entry->incident.cause.title, describeAmount(report, entry->lost)), 3});
+        addCause(entry->incident.cause, document);
+    }
+}
+
+void addProfileSection(const Report& report, Document& document) {
+    if (report.profiles.empty()) {
+        return;
+    }
+    TextTable table{{{"File", "Rank", "GPU", "Kernels", "Kernel time", "Busy", "Comm", "Exposed comm"}}, "lrrrrrrr"};
+    for (const Profile& profile : report.profiles) {
+        table.rows.push_back({report.fileOf(profile.gpu.source),
+                              fmt::format("{}{}", profile.rank, profile.rankGuessed ? " (guessed)" : ""),
+                              fmt::to_string(profile.gpu.device), formatCount(profile.kernels),
+                              formatDuration(profile.kernelTime), formatDuration(profile.busyTime),
+                              formatDuration(profile.commTime), formatDuration(profile.exposedCommTime)});
+    }
+    document.emplace_back(Heading{"Profiles"});
+    document.emplace_back(std::move(table));
+}
+
+void addSourceSection(const Report& report, Document& document) {
+    document.emplace_back(Heading{"Sources"});
+    document.emplace_back(Paragraph{describeSources(report)});
+    Bullets problems;
+    for (const ReportedProblem& problem : report.problems) {
+        if (problems.items.size() == mostListed) {
+            problems.items.push_back(fmt::format("and {} more, listed in the JSON report",
+                                                 report.problems.size() - mostListed));
+            break;
+        }
+        problems.items.push_back(describeProblem(problem));
+    }
+    document.emplace_back(std::move(problems));
+}
+
+} // namespace
+
+Document summarise(const Report& report) {
+    Document document{Heading{runTitle(report), 1},
+                      Paragraph{fmt::format("{} · {}", describeRun(report), formatRange(report.window))},
+                      Heading{"Goodput"}, Paragraph{describeGoodput(report)}};
+    if (!report.notes.empty()) {
+        document.emplace_back(Bullets{report.notes});
+    }
+    document.emplace_back(Heading{"Figures"});
+    document.emplace_back(figuresTable(report));
+    document.emplace_back(Heading{"Where the capacity went"});
+    document.emplace_back(waterfallTable(report));
+    addIncidentSection(report, document);
+    addProfileSection(report, document);
+    addSourceSection(report, document);
+    return document;
+}
+
+} // namespace badput

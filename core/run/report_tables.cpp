@@ -1,0 +1,50 @@
+#include "core/run/report_tables.h"
+
+#include "core/analysis/steps/derive.h"
+#include "core/analysis/goodput/report.h"
+#include "core/store/number_list.h"
+
+namespace badput {
+namespace {
+
+void writeStates(const Database& database, const History& history) {
+    Statement insert = prepareInsert(database, "states", 3);
+    for (auto first = history.ledger.begin(); first != history.ledger.end();) {
+        const auto end = std::find_if(first, history.ledger.end(),
+                                      [&](const Interval& i) { return i.state != first->state; });
+        insert.run(first->range.begin, std::prev(end)->range.end, first->state);
+        first = end;
+    }
+}
+
+} // namespace
+
+void writeReportTables(CaseWriter& file) {
+    const Facts facts = file.facts();
+    const Derived derived = file.derived();
+    const History history = buildHistory(
+        facts, derived, stepChunkKind(file, facts) == ChunkKind::TraceSteps, file.userSettings());
+    const Report report = buildReport(history, {}, history.window);
+    file.write([&](Database& database) {
+        database.execute("DELETE FROM attempts; DELETE FROM states; DELETE FROM incidents; DELETE FROM losses");
+        writeStates(database, history);
+        Statement attempts = prepareInsert(database, "attempts", 4);
+        for (int number = 1; const AttemptReport& attempt : report.attempts) {
+            attempts.run(number++, attempt.range.begin, attempt.range.end, attempt.status);
+        }
+        Statement incidents = prepareInsert(database, "incidents", 8);
+        for (const IncidentReport& entry : report.incidents) {
+            const Incident& incident = entry.incident;
+            incidents.run(incident.time, incident.category, incident.planned,
+                          incident.host.empty() ? std::nullopt : std::optional(incident.host),
+                          toNumberList(incident.cause.ranks), entry.lost.time, incident.recovery,
+                          incident.cause.title);
+        }
+        Statement losses = prepareInsert(database, "losses", 4);
+        for (const Loss& loss : report.waterfall) {
+            losses.run(loss.id, toSeconds(loss.amount.time), report.shareOf(loss.amount), loss.basis);
+        }
+    });
+}
+
+} // namespace badput

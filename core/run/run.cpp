@@ -1,0 +1,141 @@
+#include "core/run/run.h"
+
+#include "core/analysis/steps/derive.h"
+#include "core/io/input.h"
+#include "core/io/line_reader.h"
+#include "core/io/text_output.h"
+#include "core/model/limits.h"
+#include "core/model/text.h"
+#include "core/store/schema.h"
+
+namespace badput {
+
+/// All that does not depend on the user's settings.
+struct Run::Records {
+    explicit Records(CaseLocation at)
+        : location(std::move(at)), file(location.file), title(file.meta(meta::title)),
+          sources(file.sources()), problems(file.problems()), facts(file.facts()),
+          derived(file.derived()), stepKind(stepChunkKind(file, facts)),
+          ranks(mapRanks(facts, derived.profiles)), grids(file, stepKind, ranks, derived.ranks) {}
+
+    CaseLocation location;
+    CaseFile file;
+    std::string title;
+    std::vector<Source> sources;
+    std::vector<Problem> problems;
+    Facts facts;
+    Derived derived;
+    ChunkKind stepKind;
+    RankMap ranks;
+    RankGrids grids;
+};
+
+namespace {
+
+constexpr int contextRadius = 2;
+
+std::vector<Excerpt> readContext(const Source& source, std::int64_t line, Progress& progress) {
+    std::vector<Excerpt> lines;
+    Input input(source.path, progress);
+    LineReader reader(input);
+    LineBlock block;
+    while (reader.next(block) && block.firstLine <= line + contextRadius) {
+        std::string_view rest = block.text();
+        for (std::int64_t number = block.firstLine; !rest.empty(); ++number) {
+            const std::string_view text = takeLine(rest);
+            if (std::abs(number - line) <= contextRadius) {
+                lines.push_back({{source.id, number}, shortened(text, limits::excerptBytes)});
+            }
+        }
+    }
+    return lines;
+}
+
+} // namespace
+
+Run::Run(std::shared_ptr<const Records> records, UserSettings settings)
+    : records_(std::move(records)), userSettings_(std::move(settings)),
+      history_(buildHistory(records_->facts, records_->derived,
+                            records_->stepKind == ChunkKind::TraceSteps, userSettings_)) {}
+
+std::shared_ptr<const Run> Run::open(std::span<const Path> paths, const UserSettings& overrides,
+                                     Progress& progress, unsigned threads) {
+    CaseLocation location = locateCase(paths, progress, threads);
+    progress.begin("Opening", 0);
+    UserSettings settings = overrides;
+    settings.merge(loadUserSettings(location.settingsFile));
+    return readingCase(location.file, [&] {
+        return std::make_shared<const Run>(std::make_shared<const Records>(location), settings);
+    });
+}
+
+std::shared_ptr<const Run> Run::withSettings(UserSettings settings) const {
+    return std::make_shared<const Run>(records_, std::move(settings));
+}
+
+const CaseLocation& Run::location() const {
+    return records_->location;
+}
+
+std::span<const Source> Run::sources() const {
+    return records_->sources;
+}
+
+void Run::writeOutput(const Path& target, std::string_view content) const {
+    std::error_code ignored;
+    const bool isInput = std::ranges::any_of(records_->sources, [&](const Source& source) {
+        return source.counts.records > 0 && std::filesystem::equivalent(source.path, target, ignored);
+    });
+    if (isInput || isCaseFileAt(target)) {
+        throw Error(fmt::format("{} is an input or a case file; choose another name", target.string()));
+    }
+    writeFile(target, content);
+}
+
+void Run::quote(Cause& cause, const Report& report) const {
+    for (Evidence& evidence : cause.evidence) {
+        evidence.file = report.fileOf(evidence.where.source);
+        if (auto lines = records_->file.excerpts(evidence.where, 0); !lines.empty()) {
+            evidence.text = std::move(lines.front().text);
+            evidence.verbatim = true;
+        }
+    }
+}
+
+Report Run::report(TimeRange window) const {
+    Report report = buildReport(history_, records_->sources, window);
+    const std::string name = report.settings.text("name");
+    report.title = name.empty() ? records_->title : name;
+    for (const Problem& problem : records_->problems) {
+        report.problems.push_back({report.fileOf(problem.where.source), problem.where, problem.message});
+    }
+    for (IncidentReport& entry : report.incidents) {
+        quote(entry.incident.cause, report);
+    }
+    for (Loss& loss : report.waterfall) {
+        for (Occurrence& occurrence : loss.occurrences) {
+            quote(occurrence.cause, report);
+        }
+    }
+    return report;
+}
+
+Heatmap Run::heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
+                     Progress& progress) const {
+    return readingCase(records_->location.file, [&] {
+        return buildHeatmap(records_->grids, records_->ranks, options, range, mostColumns, mostBands, progress);
+    });
+}
+
+std::vector<Excerpt> Run::context(SourceLine where, Progress& progress) const {
+    std::vector<Excerpt> lines = records_->file.excerpts(where, contextRadius);
+    if (std::ranges::count(lines, where, &Excerpt::where) > 0) {
+        return lines;
+    }
+    const Source& source = records_->sources.at(indexOf(where.source));
+    const bool readable = source.format == "badput-events" && where.line > 0 &&
+                          source.fingerprint == fingerprintOf(source.path);
+    return readable ? readContext(source, where.line, progress) : std::vector<Excerpt>();
+}
+
+} // namespace badput

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/analysis/views/heatmap.h"
+#include "core/analysis/goodput/report.h"
+#include "core/model/parallel.h"
+#include "core/run/case_location.h"
+
+namespace badput {
+
+/// An open run: what every command and the window ask their questions of. It never changes, so any
+/// thread may use it. Results borrow from it.
+class Run {
+public:
+    /// `overrides` go on top of the saved settings. Throws `Error` or `Cancelled`.
+    static std::shared_ptr<const Run> open(std::span<const Path> paths, const UserSettings& overrides,
+                                           Progress& progress, unsigned threads = coreCount());
+
+    /// The same records under other settings of the user's.
+    std::shared_ptr<const Run> withSettings(UserSettings settings) const;
+
+    const CaseLocation& location() const;
+    const UserSettings& userSettings() const { return userSettings_; }
+    const History& history() const { return history_; }
+    std::span<const Source> sources() const;
+
+    Report report(TimeRange window) const;
+    Report report() const { return report(history_.window); }
+    Heatmap heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
+                    Progress& progress) const;
+    /// A line with its neighbours: as stored or, if it was not, from a source that has not changed.
+    std::vector<Excerpt> context(SourceLine where, Progress& progress) const;
+
+    /// Writes a chart or report to a file or "-". Refuses to replace one of the run's own files.
+    void writeOutput(const Path& target, std::string_view content) const;
+
+    struct Records;
+    Run(std::shared_ptr<const Records> records, UserSettings settings);
+
+private:
+    void quote(Cause& cause, const Report& report) const;
+
+    std::shared_ptr<const Records> records_;
+    UserSettings userSettings_;
+    History history_;
+};
+
+} // namespace badput

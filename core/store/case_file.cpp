@@ -1,0 +1,94 @@
+#include "core/store/case_file.h"
+
+#include "core/store/derived_tables.h"
+#include "core/store/fact_tables.h"
+#include "core/store/number_list.h"
+#include "core/store/schema.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+
+CaseFile::CaseFile(const Path& path, Database::Mode mode) : path_(path), database_(path, mode) {
+    const int version = database_.value<int>("PRAGMA user_version").value_or(0);
+    if (version > caseFormatVersion) {
+        throw NewerCaseFile(
+            fmt::format("{} was saved by a newer Badput (format {}; this one reads up to {}). "
+                        "Update Badput, or open the original logs",
+                        path.string(), version, caseFormatVersion));
+    }
+}
+
+void refuseDamagedCase(const Path& path, const std::exception& cause) {
+    throw Error(fmt::format("{} is damaged ({}); delete it and open the logs again", path.string(), cause.what()));
+}
+
+std::string CaseFile::meta(std::string_view key) const {
+    return database_.value<std::string>("SELECT value FROM meta WHERE key = ?", key).value_or("");
+}
+
+UserSettings CaseFile::userSettings() const {
+    UserSettings settings;
+    for (Statement row = database_.prepare("SELECT key, value FROM user_settings"); row.next();) {
+        settings.emplace(row.get<std::string>(0), row.get<std::string>(1));
+    }
+    return settings;
+}
+
+std::vector<Source> CaseFile::sources() const {
+    return readTable<Source>(database_);
+}
+
+std::vector<Problem> CaseFile::problems() const {
+    return readTable<Problem>(database_);
+}
+
+Facts CaseFile::facts() const {
+    Facts facts;
+    forEachFactList(facts, [&]<class Record>(std::vector<Record>& records) {
+        records = readTable<Record>(database_);
+    });
+    return facts;
+}
+
+std::vector<Excerpt> CaseFile::excerpts(SourceLine where, int radius) const {
+    Statement row = database_.prepare(
+        "SELECT line, text FROM excerpts WHERE source = ? AND line BETWEEN ? AND ? ORDER BY line");
+    std::vector<Excerpt> lines;
+    for (row.bind(where.source, where.line - radius, where.line + radius); row.next();) {
+        lines.push_back({{where.source, row.get<std::int64_t>(0)}, row.get<std::string>(1)});
+    }
+    return lines;
+}
+
+bool CaseFile::hasChunks(ChunkKind kind) const {
+    return database_.value<int>("SELECT 1 FROM chunks WHERE kind = ? LIMIT 1", kind).has_value();
+}
+
+std::vector<ChunkInfo> CaseFile::chunks(ChunkKind kind) const {
+    Statement row = database_.prepare("SELECT id, start_ns, end_ns, row_count, sources FROM chunks "
+                                      "WHERE kind = ?");
+    std::vector<ChunkInfo> chunks;
+    for (row.bind(kind); row.next();) {
+        ChunkInfo& info = chunks.emplace_back();
+        std::string_view sources;
+        row.read(info.id, info.range.begin, info.range.end, info.rows, sources);
+        info.sources = fromNumberList<SourceId>(sources);
+    }
+    std::ranges::sort(chunks, {}, &ChunkInfo::range);
+    return chunks;
+}
+
+std::string CaseFile::chunkBytes(std::int64_t id) const {
+    return database_.value<std::string>("SELECT data FROM chunks WHERE id = ?", id).value_or("");
+}
+
+Derived CaseFile::derived() const {
+    return readDerived(database_);
+}
+
+void CaseFile::forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const {
+    readRankSummaries(database_, visit);
+}
+
+} // namespace badput

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/io/sqlite.h"
+#include "core/model/derived.h"
+#include "core/store/row_chunk.h"
+
+#include <functional>
+
+namespace badput {
+
+/// Reads a case file. May be used from several threads at once.
+class CaseFile {
+public:
+    /// Throws `Error` for a file that is damaged or from a newer version.
+    explicit CaseFile(const Path& path, Database::Mode mode = Database::Mode::Read);
+
+    const Path& path() const { return path_; }
+    /// Empty when there is no such key.
+    std::string meta(std::string_view key) const;
+    UserSettings userSettings() const;
+
+    std::vector<Source> sources() const;
+    std::vector<Problem> problems() const;
+    Facts facts() const;
+    /// The stored lines from `radius` before to `radius` after `where`.
+    std::vector<Excerpt> excerpts(SourceLine where, int radius) const;
+
+    bool hasChunks(ChunkKind kind) const;
+    /// In order of their start.
+    std::vector<ChunkInfo> chunks(ChunkKind kind) const;
+    template <class Row>
+    RowBatch<Row> rows(const ChunkInfo& info) const {
+        return unpackRows<Row>({info, chunkBytes(info.id)});
+    }
+
+    Derived derived() const;
+    /// In order of time.
+    void forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const;
+
+protected:
+    Database& database() { return database_; }
+
+private:
+    std::string chunkBytes(std::int64_t id) const;
+
+    Path path_;
+    Database database_;
+};
+
+[[noreturn]] void refuseDamagedCase(const Path& path, const std::exception& cause);
+
+/// Runs `read`, and turns whatever it finds wrong into a message that names the case file.
+template <class Read>
+auto readingCase(const Path& path, Read read) {
+    try {
+        return read();
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const WriteFailure&) {
+        throw;
+    } catch (const NewerCaseFile&) {
+        throw;
+    } catch (const std::exception& cause) {
+        refuseDamagedCase(path, cause);
+    }
+}
+
+} // namespace badput

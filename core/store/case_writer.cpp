@@ -1,0 +1,75 @@
+#include "core/store/case_writer.h"
+
+#include "core/store/derived_tables.h"
+#include "core/store/number_list.h"
+#include "core/store/schema.h"
+
+namespace badput {
+
+CaseWriter::CaseWriter(const Path& path) : CaseFile(path, Database::Mode::WriteNew) {
+    write([](Database& database) {
+        database.execute("BEGIN IMMEDIATE");
+        if (!database.hasTable("meta")) {
+            createCaseTables(database);
+        }
+    });
+}
+
+void CaseWriter::write(const std::function<void(Database&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    try {
+        change(database());
+    } catch (const Error& error) {
+        throw WriteFailure(fmt::format("cannot write a case file in {} ({}); check that folder's "
+                                       "free space and permissions",
+                                       std::filesystem::absolute(path()).parent_path().string(),
+                                       error.what()));
+    }
+}
+
+void CaseWriter::setMeta(std::string_view key, std::string_view value) {
+    write([&](const Database& database) {
+        database.prepare("INSERT OR REPLACE INTO meta VALUES(?, ?)").run(key, value);
+    });
+}
+
+void CaseWriter::setUserSettings(const UserSettings& settings) {
+    write([&](Database& database) {
+        database.execute("DELETE FROM user_settings");
+        Statement insert = prepareInsert(database, "user_settings", 2);
+        for (const auto& [key, value] : settings) {
+            insert.run(key, value);
+        }
+    });
+}
+
+void CaseWriter::add(const Facts& facts) {
+    forEachFactList(facts, [this](const auto& records) { this->add(records); });
+}
+
+void CaseWriter::add(ChunkKind kind, const PackedChunk& chunk) {
+    const std::string sources = toNumberList(chunk.info.sources);
+    write([&](const Database& database) {
+        database.prepare("INSERT INTO chunks VALUES(NULL, ?, ?, ?, ?, ?, ?)")
+            .run(kind, chunk.info.range.begin, chunk.info.range.end, chunk.info.rows, sources,
+                 Blob{chunk.bytes});
+    });
+}
+
+void CaseWriter::resetDerived() {
+    write(resetDerivedTables);
+}
+
+void CaseWriter::add(const RankSummary& summary) {
+    write([&](const Database& database) { writeRankSummary(database, summary); });
+}
+
+void CaseWriter::add(const Derived& derived) {
+    write([&](const Database& database) { writeDerived(database, derived); });
+}
+
+void CaseWriter::commit() {
+    write([](Database& database) { database.execute("COMMIT"); });
+}
+
+} // namespace badput

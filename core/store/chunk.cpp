@@ -1,0 +1,251 @@
+#include "core/store/chunk.h"
+
+#include "core/model/error.h"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <memory>
+#include <span>
+
+namespace badput {
+namespace {
+
+using Cells = std::vector<std::int64_t>;
+
+constexpr std::size_t mostRawBytes = std::size_t{1} << 29U;
+constexpr std::size_t mostDecodedRows = std::size_t{1} << 20U;
+constexpr unsigned mostPower = 9;
+
+[[noreturn]] void damagedChunk() {
+    throw Error("a chunk is damaged");
+}
+
+/// Divides by the largest power of ten that leaves every cell whole, and returns that power.
+/// A template, because dividing by a constant is several times faster than by a variable.
+template <unsigned Power = mostPower, std::int64_t Divisor = 1'000'000'000>
+unsigned removePowerOfTen(Cells& cells) {
+    if constexpr (Power == 0) {
+        return 0;
+    } else {
+        if (!std::ranges::all_of(cells, [](std::int64_t cell) { return cell % Divisor == 0; })) {
+            return removePowerOfTen<Power - 1, Divisor / 10>(cells);
+        }
+        for (std::int64_t& cell : cells) {
+            cell /= Divisor;
+        }
+        return Power;
+    }
+}
+
+/// Replaces each cell by its zigzag difference from the one before; returns the bytes they need.
+unsigned takeDifferences(Cells& cells) {
+    auto previous = static_cast<std::uint64_t>(cells.front());
+    std::uint64_t allBits = 0;
+    for (std::int64_t& cell : cells) {
+        const std::uint64_t difference = static_cast<std::uint64_t>(cell) - previous;
+        previous = static_cast<std::uint64_t>(cell);
+        const std::uint64_t zigzag = (difference << 1U) ^ (0 - (difference >> 63U));
+        allBits |= zigzag;
+        cell = static_cast<std::int64_t>(zigzag);
+    }
+    return (static_cast<unsigned>(std::bit_width(allBits)) + 7) / 8;
+}
+
+class ChunkWriter {
+public:
+    void number(std::uint64_t value, unsigned bytes) {
+        for (unsigned i = 0; i < bytes; ++i) {
+            raw_.push_back(static_cast<char>(value >> (8 * i)));
+        }
+    }
+
+    void text(std::string_view value) {
+        number(value.size(), 4);
+        raw_ += value;
+    }
+
+    void column(Column& column) {
+        Cells& cells = column.cells;
+        text(column.name);
+        const bool hasNulls = std::ranges::find(cells, nullCell) != cells.end();
+        number(hasNulls ? 1 : 0, 1);
+        if (hasNulls) {
+            plane(cells, [](std::int64_t cell) { return static_cast<char>(cell == nullCell); });
+            std::erase(cells, nullCell);
+        }
+        number(removePowerOfTen(cells), 1);
+        number(static_cast<std::uint64_t>(cells.front()), 8);
+        const unsigned width = takeDifferences(cells);
+        number(width, 1);
+        for (unsigned shift = 0; shift < 8 * width; shift += 8) {
+            plane(cells, [shift](std::int64_t cell) {
+                return static_cast<char>(static_cast<std::uint64_t>(cell) >> shift);
+            });
+        }
+    }
+
+    std::string compress() {
+        thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(
+            ZSTD_createCCtx(), &ZSTD_freeCCtx);
+        ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
+        ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+        ZSTD_CCtx_setPledgedSrcSize(context.get(), raw_.size());
+        std::string packed(ZSTD_compressBound(raw_.size()) + 16 * planeEnds_.size(), 0);
+        ZSTD_outBuffer out{packed.data(), packed.size(), 0};
+        ZSTD_inBuffer in{raw_.data(), 0, 0};
+        const auto compressUpTo = [&](std::size_t end, ZSTD_EndDirective directive) {
+            in.size = end;
+            if (ZSTD_compressStream2(context.get(), &out, &in, directive) != 0) {
+                throw Error("a chunk could not be compressed");
+            }
+        };
+        // A block for each plane gives each its own entropy table.
+        for (const std::size_t end : planeEnds_) {
+            compressUpTo(end, ZSTD_e_flush);
+        }
+        compressUpTo(raw_.size(), ZSTD_e_end);
+        packed.resize(out.pos);
+        return packed;
+    }
+
+private:
+    template <class ByteOf>
+    void plane(const Cells& cells, ByteOf byteOf) {
+        constexpr std::size_t worthOwnBlock = 1000;
+        raw_.resize(raw_.size() + cells.size());
+        std::ranges::transform(cells, raw_.end() - std::ssize(cells), byteOf);
+        if (cells.size() >= worthOwnBlock) {
+            planeEnds_.push_back(raw_.size());
+        }
+    }
+
+    std::string raw_;
+    std::vector<std::size_t> planeEnds_;
+};
+
+class ChunkReader {
+public:
+    explicit ChunkReader(std::string_view packed) {
+        const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+        if (size > mostRawBytes) {
+            damagedChunk();
+        }
+        raw_.resize(size);
+        if (ZSTD_decompress(raw_.data(), raw_.size(), packed.data(), packed.size()) != size) {
+            damagedChunk();
+        }
+        rest_ = raw_;
+    }
+
+    std::uint64_t number(unsigned bytes) {
+        std::uint64_t value = 0;
+        for (unsigned shift = 0; const char byte : take(bytes)) {
+            value |= std::uint64_t{static_cast<unsigned char>(byte)} << shift;
+            shift += 8;
+        }
+        return value;
+    }
+
+    std::string text() { return std::string(take(number(4))); }
+
+    Column column(std::size_t rows) {
+        Column column{text(), {}};
+        const std::string_view nulls = take(number(1) != 0 ? rows : 0);
+        const auto present =
+            nulls.empty() ? rows : static_cast<std::size_t>(std::ranges::count(nulls, 0));
+        column.cells = values(present);
+        if (!nulls.empty()) {
+            column.cells.resize(rows);
+            for (std::size_t row = rows, value = present; row-- > 0;) {
+                column.cells[row] = nulls[row] == 0 ? column.cells[--value] : nullCell;
+            }
+        }
+        return column;
+    }
+
+private:
+    std::string_view take(std::size_t count) {
+        if (count > rest_.size()) {
+            damagedChunk();
+        }
+        const std::string_view taken = rest_.substr(0, count);
+        rest_.remove_prefix(count);
+        return taken;
+    }
+
+    Cells values(std::size_t count) {
+        std::uint64_t factor = 1;
+        for (auto power = number(1); power > 0; --power) {
+            factor *= 10;
+        }
+        std::uint64_t value = number(8);
+        const auto width = number(1);
+        if (width > 8) {
+            damagedChunk();
+        }
+        Cells cells(count);
+        for (unsigned shift = 0; shift < 8 * width; shift += 8) {
+            std::ranges::transform(
+                cells, take(count), cells.begin(), [shift](std::int64_t cell, char byte) {
+                    const std::uint64_t bits = static_cast<unsigned char>(byte);
+                    return static_cast<std::int64_t>(static_cast<std::uint64_t>(cell) |
+                                                     bits << shift);
+                });
+        }
+        for (std::int64_t& cell : cells) {
+            const auto zigzag = static_cast<std::uint64_t>(cell);
+            value += (zigzag >> 1U) ^ (0 - (zigzag & 1U));
+            cell = static_cast<std::int64_t>(value * factor);
+        }
+        return cells;
+    }
+
+    std::string raw_;
+    std::string_view rest_;
+};
+
+} // namespace
+
+const Column* Chunk::find(std::string_view name) const {
+    const auto column = std::ranges::find(columns, name, &Column::name);
+    return column == columns.end() ? nullptr : &*column;
+}
+
+std::string encodeChunk(Chunk chunk) {
+    std::erase_if(chunk.columns, [](const Column& column) {
+        return std::ranges::all_of(column.cells, [](auto cell) { return cell == nullCell; });
+    });
+    ChunkWriter writer;
+    writer.number(chunk.rows, 4);
+    writer.number(chunk.texts.size(), 4);
+    for (const std::string& text : chunk.texts) {
+        writer.text(text);
+    }
+    writer.number(chunk.columns.size(), 1);
+    for (Column& column : chunk.columns) {
+        writer.column(column);
+    }
+    return writer.compress();
+}
+
+Chunk decodeChunk(std::string_view bytes) {
+    ChunkReader reader(bytes);
+    Chunk chunk;
+    chunk.rows = reader.number(4);
+    if (chunk.rows > mostDecodedRows) {
+        damagedChunk();
+    }
+    for (auto count = reader.number(4); count > 0; --count) {
+        chunk.texts.push_back(reader.text());
+    }
+    for (auto count = reader.number(1); count > 0; --count) {
+        chunk.columns.push_back(reader.column(chunk.rows));
+    }
+    return chunk;
+}
+
+} // namespace badput

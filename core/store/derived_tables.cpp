@@ -1,0 +1,193 @@
+#include "core/store/derived_tables.h"
+
+#include "core/model/error.h"
+#include "core/store/chunk.h"
+#include "core/store/fact_tables.h"
+#include "core/store/number_list.h"
+
+#include <cmath>
+#include <ranges>
+
+namespace badput {
+namespace {
+
+constexpr double cellsPerUnit = 1e9;
+
+template <class Items, class CellOf>
+Column columnOf(std::string_view name, const Items& items, CellOf cellOf) {
+    Column column{std::string(name), std::vector<std::int64_t>(items.size())};
+    std::ranges::transform(items, column.cells.begin(), cellOf);
+    return column;
+}
+
+const std::vector<std::int64_t>& requiredCells(const Chunk& chunk, std::string_view name) {
+    const Column* column = chunk.find(name);
+    if (column == nullptr) {
+        throw Error(fmt::format("a chunk lacks its column {}", name));
+    }
+    return column->cells;
+}
+
+std::string packSlices(const std::vector<ActivitySlice>& slices) {
+    Chunk chunk{slices.size(), {}, {}};
+    chunk.columns.push_back(columnOf("start", slices, [](const ActivitySlice& slice) {
+        return slice.range.begin.time_since_epoch().count();
+    }));
+    for (const Activity activity : allOf<Activity>()) {
+        chunk.columns.push_back(columnOf(nameOf(activity), slices, [&](const ActivitySlice& slice) {
+            return slice.time[activity].count();
+        }));
+    }
+    return encodeChunk(std::move(chunk));
+}
+
+std::vector<ActivitySlice> unpackSlices(std::string_view bytes) {
+    const Chunk chunk = decodeChunk(bytes);
+    std::vector<ActivitySlice> slices(chunk.rows);
+    for (std::size_t row = 0; row < chunk.rows; ++row) {
+        ActivitySlice& slice = slices[row];
+        slice.range.begin = slice.range.end = Time(Duration(requiredCells(chunk, "start")[row]));
+        for (const Activity activity : allOf<Activity>()) {
+            slice.time[activity] = Duration(requiredCells(chunk, nameOf(activity))[row]);
+            slice.range.end += slice.time[activity];
+        }
+    }
+    return slices;
+}
+
+/// The members stored in `job_steps`, with the absent ranks as text.
+auto stepFields(auto& step, auto& absent) {
+    return std::tie(step.number, step.range.begin, step.range.end, step.ranks, step.wholeJob,
+                    step.data, step.comm, step.jobTokens, step.rankTokens, step.loss, absent,
+                    step.where.source, step.where.line);
+}
+
+auto profileFields(auto& id, auto& p, auto& slices) {
+    return std::tie(id, p.gpu.source, p.gpu.process, p.gpu.device, p.gpu.name, p.gpu.host, p.rank,
+                    p.rankGuessed, p.range.begin, p.range.end, p.stepMark, p.kernels, p.kernelTime,
+                    p.busyTime, p.commTime, p.exposedCommTime, slices);
+}
+
+auto exampleFields(auto& profile, auto& e) {
+    return std::tie(profile, e.activity, e.range.begin, e.range.end, e.name, e.kind, e.row);
+}
+
+void insertFields(Statement& insert, const auto& fields) {
+    std::apply([&](const auto&... field) { insert.run(field...); }, fields);
+}
+
+void readFields(const Statement& row, const auto& fields) {
+    std::apply([&](auto&... field) { row.read(field...); }, fields);
+}
+
+/// A summary is only drawn, so about four digits of its largest value are enough.
+std::int64_t summaryQuantum(Measure measure, const std::vector<float>& means) {
+    if (measure == Measure::Excess) {
+        return 1'000'000;
+    }
+    float largest = 0;
+    for (const float mean : means) {
+        largest = std::fmax(largest, mean);
+    }
+    std::int64_t quantum = 1;
+    while (static_cast<double>(quantum) * 1e4 < static_cast<double>(largest) * cellsPerUnit) {
+        quantum *= 10;
+    }
+    return quantum;
+}
+
+} // namespace
+
+void writeDerived(const Database& database, const Derived& derived) {
+    Statement steps = prepareInsert(database, "job_steps", 13);
+    for (const JobStep& step : derived.steps) {
+        const std::string absent = toNumberList(step.absent);
+        insertFields(steps, stepFields(step, absent));
+    }
+    Statement ranks = prepareInsert(database, "step_ranks", 1);
+    for (const Rank rank : derived.ranks) {
+        ranks.run(rank);
+    }
+    Statement profiles = prepareInsert(database, "profiles", 17);
+    Statement examples = prepareInsert(database, "profile_examples", 7);
+    for (std::size_t id = 0; id < derived.profiles.size(); ++id) {
+        const Profile& profile = derived.profiles[id];
+        const std::string packed = packSlices(profile.slices);
+        const Blob slices{packed};
+        insertFields(profiles, profileFields(id, profile, slices));
+        for (const ActivityExample& example : profile.examples) {
+            insertFields(examples, exampleFields(id, example));
+        }
+    }
+}
+
+Derived readDerived(const Database& database) {
+    Derived derived;
+    std::string_view packed;
+    std::size_t id = 0;
+    for (Statement row = database.prepare("SELECT * FROM job_steps ORDER BY rowid"); row.next();) {
+        JobStep& step = derived.steps.emplace_back();
+        readFields(row, stepFields(step, packed));
+        step.absent = fromNumberList<Rank>(packed);
+    }
+    for (Statement row = database.prepare("SELECT rank FROM step_ranks ORDER BY 1"); row.next();) {
+        derived.ranks.push_back(row.get<Rank>());
+    }
+    for (Statement row = database.prepare("SELECT * FROM profiles ORDER BY id"); row.next();) {
+        Profile& profile = derived.profiles.emplace_back();
+        readFields(row, profileFields(id, profile, packed));
+        profile.slices = unpackSlices(packed);
+    }
+    for (Statement row = database.prepare("SELECT * FROM profile_examples"); row.next();) {
+        ActivityExample example;
+        readFields(row, exampleFields(id, example));
+        derived.profiles.at(id).examples.push_back(std::move(example));
+    }
+    return derived;
+}
+
+void writeRankSummary(const Database& database, const RankSummary& summary) {
+    Chunk chunk{summary.ranks.size(), {columnOf("rank", summary.ranks, std::identity())}, {}};
+    for (const Measure measure : allOf<Measure>()) {
+        const std::int64_t quantum = summaryQuantum(measure, summary.means[measure]);
+        const double factor = cellsPerUnit / static_cast<double>(quantum);
+        chunk.columns.push_back(
+            columnOf(nameOf(measure), summary.means[measure], [&](float mean) -> std::int64_t {
+                return std::isnan(mean) ? nullCell
+                                        : std::llrint(static_cast<double>(mean) * factor) * quantum;
+            }));
+    }
+    const StepSpan& steps = summary.steps;
+    prepareInsert(database, "rank_summaries", 5)
+        .run(steps.range.begin, steps.range.end, steps.first, steps.last,
+             Blob{encodeChunk(std::move(chunk))});
+}
+
+void readRankSummaries(const Database& database,
+                       const std::function<void(const RankSummary&)>& visit) {
+    RankSummary summary;
+    for (Statement row = database.prepare("SELECT * FROM rank_summaries ORDER BY rowid");
+         row.next();) {
+        std::string_view packed;
+        StepSpan& steps = summary.steps;
+        row.read(steps.range.begin, steps.range.end, steps.first, steps.last, packed);
+        const Chunk chunk = decodeChunk(packed);
+        summary.ranks.resize(chunk.rows);
+        std::ranges::transform(requiredCells(chunk, "rank"), summary.ranks.begin(),
+                               [](std::int64_t cell) { return static_cast<Rank>(cell); });
+        for (const Measure measure : allOf<Measure>()) {
+            std::vector<float>& means = summary.means[measure];
+            means.assign(chunk.rows, NAN);
+            if (const Column* column = chunk.find(nameOf(measure))) {
+                std::ranges::transform(column->cells, means.begin(), [](std::int64_t cell) {
+                    return cell == nullCell
+                               ? NAN
+                               : static_cast<float>(static_cast<double>(cell) / cellsPerUnit);
+                });
+            }
+        }
+        visit(summary);
+    }
+}
+
+} // namespace badput

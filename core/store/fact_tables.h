@@ -1,0 +1,134 @@
+#pragma once
+
+#include "core/io/sqlite.h"
+#include "core/model/records.h"
+
+#include <fmt/format.h>
+
+#include <tuple>
+
+/// Which table holds each plain record. `fields` lists its members in the order of the columns.
+namespace badput {
+
+template <class Record>
+struct Table;
+
+template <>
+struct Table<Source> {
+    static constexpr std::string_view name = "sources";
+    static auto fields(auto& r) {
+        return std::tie(r.id, r.name, r.path, r.fingerprint, r.format, r.bytesRead,
+                        r.counts.records, r.counts.skipped, r.counts.zoneless);
+    }
+};
+
+template <>
+struct Table<Problem> {
+    static constexpr std::string_view name = "problems";
+    static auto fields(auto& r) { return std::tie(r.where.source, r.where.line, r.message); }
+};
+
+template <>
+struct Table<Excerpt> {
+    static constexpr std::string_view name = "excerpts";
+    static auto fields(auto& r) { return std::tie(r.where.source, r.where.line, r.text); }
+};
+
+template <>
+struct Table<SettingRecord> {
+    static constexpr std::string_view name = "run_settings";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.key, r.value, r.from, r.origin);
+    }
+};
+
+template <>
+struct Table<RankRecord> {
+    static constexpr std::string_view name = "ranks";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.rank, r.from, r.host, r.gpuIndex, r.pci,
+                        r.stage, r.labels);
+    }
+};
+
+template <>
+struct Table<JobRecord> {
+    static constexpr std::string_view name = "jobs";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.time, r.event, r.status, r.jobId);
+    }
+};
+
+template <>
+struct Table<PhaseRecord> {
+    static constexpr std::string_view name = "phases";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.range.begin, r.range.end, r.name, r.step,
+                        r.rank, r.ok, r.durableAt);
+    }
+};
+
+template <>
+struct Table<FaultRecord> {
+    static constexpr std::string_view name = "faults";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.time, r.message, r.category, r.host, r.rank,
+                        r.gpuIndex, r.injected);
+    }
+};
+
+template <>
+struct Table<TraceGpuRecord> {
+    static constexpr std::string_view name = "trace_gpus";
+    static auto fields(auto& r) {
+        return std::tie(r.source, r.process, r.device, r.name, r.pci, r.host, r.rank);
+    }
+};
+
+template <>
+struct Table<VariableRecord> {
+    static constexpr std::string_view name = "trace_variables";
+    static auto fields(auto& r) { return std::tie(r.source, r.key, r.value); }
+};
+
+void forEachFactList(auto& facts, auto visit) {
+    visit(facts.settings);
+    visit(facts.ranks);
+    visit(facts.jobs);
+    visit(facts.phases);
+    visit(facts.faults);
+    visit(facts.traceGpus);
+    visit(facts.variables);
+}
+
+inline Statement prepareInsert(const Database& database, std::string_view table,
+                               std::size_t columns) {
+    return database.prepare(fmt::format("INSERT OR IGNORE INTO {} VALUES({})", table,
+                                        fmt::join(std::string(columns, '?'), ",")));
+}
+
+template <class Record>
+std::vector<Record> readTable(const Database& database) {
+    std::vector<Record> records;
+    Statement row = database.prepare(fmt::format("SELECT * FROM {}", Table<Record>::name));
+    while (row.next()) {
+        std::apply([&](auto&... field) { row.read(field...); },
+                   Table<Record>::fields(records.emplace_back()));
+    }
+    return records;
+}
+
+template <class Record>
+void writeTable(const Database& database, const std::vector<Record>& records) {
+    if (records.empty()) {
+        return;
+    }
+    using Fields = decltype(Table<Record>::fields(records.front()));
+    Statement insert = prepareInsert(database, Table<Record>::name, std::tuple_size_v<Fields>);
+    for (const Record& record : records) {
+        std::apply([&](const auto&... field) { insert.run(field...); },
+                   Table<Record>::fields(record));
+    }
+}
+
+} // namespace badput

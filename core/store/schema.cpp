@@ -1,0 +1,89 @@
+#include "core/store/schema.h"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+namespace badput {
+namespace {
+
+constexpr std::size_t applicationIdOffset = 68;
+constexpr std::string_view applicationIdBytes = "BDPT";
+
+constexpr const char* factAndUserTables = R"(
+CREATE TABLE meta(key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE user_settings(key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE sources(id INTEGER PRIMARY KEY, name TEXT, path TEXT, fingerprint TEXT, format TEXT,
+    bytes_read INTEGER, records INTEGER, skipped INTEGER, zoneless INTEGER);
+CREATE TABLE problems(source INTEGER, line INTEGER, message TEXT);
+CREATE TABLE excerpts(source INTEGER, line INTEGER, text TEXT, PRIMARY KEY(source, line))
+    WITHOUT ROWID;
+CREATE TABLE run_settings(source INTEGER, line INTEGER, key TEXT, value TEXT, from_ns INTEGER,
+    origin TEXT);
+CREATE TABLE ranks(source INTEGER, line INTEGER, rank INTEGER, from_ns INTEGER, host TEXT,
+    gpu_index INTEGER, pci TEXT, pp_stage INTEGER, labels TEXT);
+CREATE TABLE jobs(source INTEGER, line INTEGER, time_ns INTEGER, event TEXT, status TEXT,
+    job_id TEXT);
+CREATE TABLE phases(source INTEGER, line INTEGER, start_ns INTEGER, end_ns INTEGER, name TEXT,
+    step INTEGER, rank INTEGER, ok INTEGER, done_ns INTEGER);
+CREATE TABLE faults(source INTEGER, line INTEGER, time_ns INTEGER, message TEXT, category TEXT,
+    host TEXT, rank INTEGER, gpu_index INTEGER, injected INTEGER);
+CREATE TABLE trace_gpus(source INTEGER, process INTEGER, device INTEGER, name TEXT, pci TEXT,
+    host TEXT, rank INTEGER);
+CREATE TABLE trace_variables(source INTEGER, key TEXT, value TEXT);
+CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns INTEGER,
+    row_count INTEGER, sources TEXT, data BLOB);
+)";
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> derivedTables{{
+    {"job_steps", "step INTEGER, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, "
+                  "whole_job INTEGER, data_ns INTEGER, comm_ns INTEGER, job_tokens INTEGER, "
+                  "rank_tokens INTEGER, loss_e9 INTEGER, absent_ranks TEXT, source INTEGER, "
+                  "line INTEGER"},
+    {"step_ranks", "rank INTEGER PRIMARY KEY"},
+    {"rank_summaries",
+     "start_ns INTEGER, end_ns INTEGER, first_step INTEGER, last_step INTEGER, data BLOB"},
+    {"profiles", "id INTEGER PRIMARY KEY, source INTEGER, process INTEGER, device INTEGER, "
+                 "gpu TEXT, host TEXT, rank INTEGER, rank_guessed INTEGER, start_ns INTEGER, "
+                 "end_ns INTEGER, step_mark TEXT, kernels INTEGER, kernel_ns INTEGER, "
+                 "busy_ns INTEGER, comm_ns INTEGER, exposed_comm_ns INTEGER, slices BLOB"},
+    {"profile_examples", "profile INTEGER, activity TEXT, start_ns INTEGER, end_ns INTEGER, "
+                         "name TEXT, kind INTEGER, row INTEGER"},
+    {"attempts", "attempt INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, status TEXT"},
+    {"states", "start_ns INTEGER, end_ns INTEGER, state TEXT"},
+    {"incidents", "time_ns INTEGER, category TEXT, planned INTEGER, host TEXT, ranks TEXT, "
+                  "lost_ns INTEGER, recovery_ns INTEGER, title TEXT"},
+    {"losses", "id TEXT, seconds REAL, share REAL, basis TEXT"},
+}};
+
+} // namespace
+
+void createCaseTables(Database& database) {
+    database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};{}",
+                                 caseApplicationId, caseFormatVersion, factAndUserTables));
+}
+
+void resetDerivedTables(Database& database) {
+    database.execute("DELETE FROM chunks WHERE kind = 'trace_steps'");
+    for (const auto& [table, columns] : derivedTables) {
+        database.execute(
+            fmt::format("DROP TABLE IF EXISTS {0}; CREATE TABLE {0}({1})", table, columns));
+    }
+}
+
+bool isCaseFile(std::string_view head) {
+    return head.starts_with(sqliteMagic) && head.size() > applicationIdOffset &&
+           head.substr(applicationIdOffset).starts_with(applicationIdBytes);
+}
+
+bool isCaseFileAt(const Path& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) {
+        return false;
+    }
+    std::string head(applicationIdOffset + applicationIdBytes.size(), 0);
+    std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+    return isCaseFile(head);
+}
+
+} // namespace badput
