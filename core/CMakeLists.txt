@@ -25,6 +25,8 @@ add_library(badput_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)
 badput_add_folders(badput_core
     model io store import analysis/steps analysis/traces analysis/history analysis/goodput
     analysis/views run report simulate)
+# The loops over columns need the vectoriser.
+set_source_files_properties(store/chunk.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_include_directories(badput_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(badput_core PUBLIC BADPUT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(badput_core

@@ -38,10 +38,6 @@ public:
 
     void build() {
         const std::string_view written = fields_->text(Key::Type);
-        if (written == "step") {
-            step();
-            return;
-        }
         using Build = void (EventBuilder::*)();
         static const std::map<std::string, Build> types{
             {"step", &EventBuilder::step},   {"run", &EventBuilder::run},
@@ -266,7 +262,7 @@ private:
 
 } // namespace
 
-EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink) {
+EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink, StepShapes& shapes) {
     thread_local EventFields fields;
     EventResult result;
     result.wellFormed = fields.parse(json);
@@ -278,6 +274,9 @@ EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink
         EventBuilder(fields, where, sink, result).build();
         result.stored = true;
         result.zoneless = fields.zoneless();
+        if (fields.text(Key::Type) == "step") {
+            shapes.learn(json, fields);
+        }
     } catch (const BadRecord& bad) {
         result.problem = bad.message;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/import/step_shapes.h"
 #include "core/model/record_sink.h"
 
 namespace badput {
@@ -14,6 +15,7 @@ struct EventResult {
 };
 
 /// Turns one JSON object into records. `LineBlock::padding` bytes after it must be readable.
-EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink);
+/// If it is a step, `shapes` learns it.
+EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink, StepShapes& shapes);
 
 } // namespace badput

@@ -39,12 +39,26 @@ public:
 
     /// Returns whether the text is worth keeping as evidence.
     bool read(std::string_view text, SourceLine where) {
+        StepRecord step;
+        if (bool zoneless = false; shapes_.read(text, step, zoneless)) {
+            step.source = where.source;
+            step.line = where.line;
+            sink_->add(step);
+            ++counts_->records;
+            counts_->zoneless += zoneless ? 1 : 0;
+            return false;
+        }
+        return readAny(text, where);
+    }
+
+private:
+    bool readAny(std::string_view text, SourceLine where) {
         text = trimmed(text);
         if (text.empty()) {
             return false;
         }
         if (text.front() == '{' && text.back() == '}') {
-            const EventResult result = parseEvent(text, where, *sink_);
+            const EventResult result = parseEvent(text, where, *sink_, shapes_);
             if (result.wellFormed) {
                 return count(result, where);
             }
@@ -52,7 +66,6 @@ public:
         return readUntidy(text, where);
     }
 
-private:
     bool count(const EventResult& result, SourceLine where) {
         (result.stored ? counts_->records : counts_->skipped) += 1;
         counts_->zoneless += result.zoneless ? 1 : 0;
@@ -75,7 +88,7 @@ private:
             const std::size_t length = JsonObjectScanner().endOfObject(text);
             EventResult result;
             if (length > 0) {
-                result = parseEvent(text.substr(0, length), where, *sink_);
+                result = parseEvent(text.substr(0, length), where, *sink_, shapes_);
             }
             // Inside a broken record, an object without a type is just one of its values.
             if (result.wellFormed && (result.typed || falseStarts == 0)) {
@@ -100,6 +113,7 @@ private:
 
     RecordSink* sink_;
     RecordCounts* counts_;
+    StepShapes shapes_;
 };
 
 RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink& sink) {

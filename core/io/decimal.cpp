@@ -1,26 +1,8 @@
 #include "core/io/decimal.h"
 
-#include <array>
 #include <charconv>
-#include <limits>
 
 namespace badput {
-namespace {
-
-constexpr int mostDigits = 19;
-constexpr auto powersOfTen = [] {
-    std::array<std::uint64_t, mostDigits + 1> powers{1};
-    for (std::size_t i = 1; i < powers.size(); ++i) {
-        powers[i] = powers[i - 1] * 10;
-    }
-    return powers;
-}();
-
-constexpr std::uint64_t tenTo(int power) {
-    return powersOfTen[static_cast<std::size_t>(power)];
-}
-
-} // namespace
 
 std::optional<Decimal> Decimal::parse(std::string_view text) {
     Decimal number;
@@ -56,28 +38,6 @@ std::optional<Decimal> Decimal::parse(std::string_view text) {
         at = rest;
     }
     return seen > 0 && at == end ? std::optional(number) : std::nullopt;
-}
-
-std::optional<std::int64_t> Decimal::times10(int power) const {
-    power += exponent;
-    std::uint64_t value = digits;
-    if (value == 0 || power < -mostDigits) {
-        return 0;
-    }
-    if (power < 0) {
-        value = (value + tenTo(-power) / 2) / tenTo(-power);
-    } else if (power > mostDigits || __builtin_mul_overflow(value, tenTo(power), &value)) {
-        return std::nullopt;
-    }
-    if (value > static_cast<std::uint64_t>(std::numeric_limits<std::int64_t>::max())) {
-        return std::nullopt;
-    }
-    return negative ? -static_cast<std::int64_t>(value) : static_cast<std::int64_t>(value);
-}
-
-bool Decimal::isWhole() const {
-    return exponent >= 0 || digits == 0 ||
-           (exponent >= -mostDigits && digits % tenTo(-exponent) == 0);
 }
 
 } // namespace badput

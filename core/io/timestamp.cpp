@@ -1,8 +1,5 @@
 #include "core/io/timestamp.h"
 
-#include "core/io/decimal.h"
-#include "core/model/limits.h"
-
 #include <date/date.h>
 #include <re2/re2.h>
 
@@ -12,21 +9,6 @@ namespace badput {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::optional<Timestamp> unixTimestamp(const Decimal& number) {
-    // 10^11 seconds is the year 5138 and 10^11 milliseconds is 1973, so the units cannot be mixed up.
-    std::uint64_t tooLarge = 100'000'000'000;
-    const auto whole = number.times10(0);
-    if (!whole || *whole < 0) {
-        return std::nullopt;
-    }
-    int decimals = 9;
-    for (; decimals > 0 && static_cast<std::uint64_t>(*whole) >= tooLarge; decimals -= 3) {
-        tooLarge *= 1000;
-    }
-    const auto nanoseconds = number.times10(decimals);
-    return nanoseconds ? std::optional(Timestamp{Time(Duration(*nanoseconds))}) : std::nullopt;
-}
 
 /// By hand because this runs once a record, and `date::parse` needs a stream for each call.
 class IsoReader {
@@ -108,8 +90,11 @@ private:
 } // namespace
 
 std::optional<Timestamp> parseTimestamp(std::string_view text) {
-    const auto number = Decimal::parse(text);
-    const auto stamp = number ? unixTimestamp(*number) : IsoReader(text).read();
+    if (const auto number = Decimal::parse(text)) {
+        const auto time = unixTime(*number);
+        return time ? std::optional(Timestamp{*time}) : std::nullopt;
+    }
+    const auto stamp = IsoReader(text).read();
     return stamp && stamp->time >= Time() && stamp->time <= limits::latestTime ? stamp
                                                                                : std::nullopt;
 }

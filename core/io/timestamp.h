@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/model/time.h"
+#include "core/io/decimal.h"
+#include "core/model/limits.h"
 
 #include <optional>
 #include <string_view>
@@ -12,7 +13,18 @@ struct Timestamp {
     bool zoneless = false; ///< The text named no zone, and was read as UTC.
 };
 
-/// Reads ISO 8601, or a Unix time whose size gives its unit away. Nothing outside 1970 to 2100.
+/// In seconds, milliseconds, microseconds or nanoseconds, as its size gives away: 10^11 seconds is
+/// the year 5138 and 10^11 milliseconds is 1973. Nothing outside 1970 to 2100.
+inline std::optional<Time> unixTime(const Decimal& number) {
+    int decimals = 9;
+    while (decimals > 0 && !number.isBelowTenTo(20 - decimals)) {
+        decimals -= 3;
+    }
+    const Time time(Duration(number.times10(decimals).value_or(-1)));
+    return time >= Time() && time <= limits::latestTime ? std::optional(time) : std::nullopt;
+}
+
+/// Reads ISO 8601 or a Unix time.
 std::optional<Timestamp> parseTimestamp(std::string_view text);
 
 /// Reads "90s", "2h", "1h30m" or "1.5d".

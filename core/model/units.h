@@ -10,6 +10,11 @@ namespace badput {
 
 constexpr std::string_view unknownText = "unknown";
 
+template <class T, class Format>
+std::string orUnknown(const std::optional<T>& value, Format format) {
+    return value ? format(*value) : std::string(unknownText);
+}
+
 /// 1,234,567
 std::string formatCount(std::int64_t count);
 /// "1 step", "1,200 steps"
@@ -23,6 +28,8 @@ std::string formatMoney(double dollars);
 std::string formatPercent(std::optional<Share> share);
 /// 840 µs, 12.5 s, 3 h 36 min
 std::string formatDuration(Duration duration);
+/// In one unit: 56 min, 3.2 h
+std::string formatRoughly(Duration duration);
 /// ISO 8601 in UTC, with as many decimals as the time has.
 std::string formatIso(Time time);
 /// 2026-03-01 00:01:16, with `decimals` digits of the second. A relative clock gives +76 s.

@@ -1,7 +1,7 @@
 #include "core/report/phrases.h"
 
+#include "core/model/limits.h"
 #include "core/model/text.h"
-#include "core/model/units.h"
 
 #include <fmt/format.h>
 
@@ -10,6 +10,19 @@ namespace {
 
 std::string dotted(const std::vector<std::string>& parts) {
     return fmt::format("{}", fmt::join(parts, " · "));
+}
+
+std::string describeSteps(const StepCounts& steps) {
+    if (!steps.first || !steps.last) {
+        return "none";
+    }
+    return fmt::format("{} to {}: {} kept, {} discarded, median {}", formatCount(*steps.first),
+                       formatCount(*steps.last), formatCount(steps.kept), formatCount(steps.discarded),
+                       orUnknown(steps.median, formatDuration));
+}
+
+std::string describeRate(std::optional<double> total, std::optional<double> perGpu) {
+    return orUnknown(total, formatLarge) + (perGpu ? fmt::format(" ({} per GPU)", formatLarge(*perGpu)) : "");
 }
 
 } // namespace
@@ -103,6 +116,86 @@ std::string describeProblem(const ReportedProblem& problem) {
     return problem.file.empty()
                ? problem.message
                : fmt::format("{}: {}", formatPlace(problem.file, problem.where.line), problem.message);
+}
+
+std::string describeMfu(const Report& report) {
+    if (report.goodput.model) {
+        return fmt::format("MFU is {}, counting a step's FLOPs as {}.", formatPercent(report.goodput.model), report.flopsFormula);
+    }
+    const auto note = std::ranges::find_if(report.notes, [](const std::string& n) { return n.starts_with("MFU"); });
+    return note != report.notes.end() ? *note : "MFU is unknown: no step was kept.";
+}
+
+std::string describeLostStates(const IncidentReport& incident) {
+    std::vector<std::string> parts;
+    for (const State state : {State::Rollback, State::Stalled, State::Down, State::Queued, State::Startup, State::CheckpointLoad}) {
+        if (const Duration time = incident.lostByState[state].time; time > Duration()) {
+            parts.push_back(fmt::format("{} {}", lowercase(describe(state).title), formatRoughly(time)));
+        }
+    }
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report) {
+    const Throughput& rate = report.throughput;
+    const Overheads& overheads = report.overheads;
+    const auto failureTime = report.reliability.meanTimeToFailure;
+    return {{"Capacity", describeAmount(report, report.accounted)},
+            {"Time in kept steps", formatPercent(report.goodput.time)},
+            {"Overheads", fmt::format("failures {}, checkpoints {}, other {}", formatPercent(overheads.failure),
+                                      formatPercent(overheads.checkpoint), formatPercent(overheads.other))},
+            {"Steps", describeSteps(report.steps)},
+            {"Tokens/s", describeRate(rate.perSecond, rate.perGpuSecond)},
+            {"Tokens/s in steps", describeRate(rate.trainingPerSecond, rate.trainingPerGpuSecond)},
+            {"Checkpoints", fmt::format("{} saved, {} loaded", formatCount(report.saves), formatCount(report.loads))},
+            {"Mean time to failure", failureTime ? formatDuration(*failureTime) : "no failure"}};
+}
+
+std::string describeMoment(const Moment& moment, Time time) {
+    const Interval& interval = moment.interval;
+    std::string text = formatTime(time, interval.range.length() < std::chrono::seconds(2) ? 3 : 0) + '\n';
+    text += describe(interval.state).title;
+    if (moment.step == nullptr) {
+        const bool named = moment.phase != nullptr && moment.phase->state == State::Other;
+        const bool ends = interval.range.end < limits::latestTime;
+        return text + (named ? ": " + moment.phase->name : "") + (ends ? " for " + formatDuration(interval.range.length()) : "");
+    }
+    const Step& step = *moment.step;
+    std::vector<std::string> parts{formatDuration(step.each()) + (step.averaged ? " on average" : "")};
+    if (moment.mfu) {
+        parts.push_back("MFU " + formatPercent(moment.mfu));
+    }
+    if (moment.loss) {
+        parts.push_back(fmt::format("loss {:.4g}", *moment.loss));
+    }
+    return fmt::format("{}, {}\n{}", text, formatSteps(step.first(), step.last), dotted(parts));
+}
+
+std::string describeCells(const Heatmap& heatmap) {
+    if (heatmap.bands.empty()) {
+        return {};
+    }
+    const std::string noun(nameOf(heatmap.grouping));
+    const std::string rows = formatCount(static_cast<std::int64_t>(heatmap.rowsInAll), noun);
+    const char* extreme = heatmap.measure == Measure::Comm ? "least waiting" : "slowest";
+    if (heatmap.rowsPerBand > 1) {
+        return fmt::format("{}; each row shows the {} rank of {} {}s", rows, extreme, heatmap.rowsPerBand, noun);
+    }
+    return heatmap.grouping == Grouping::ByRank ? rows : fmt::format("{}; each row shows its {} rank", rows, extreme);
+}
+
+std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell, const RankMap& ranks) {
+    std::vector<std::string> place{fmt::format("Rank {}", cell.rank)};
+    if (const RankRecord* record = ranks.at(cell.rank, steps.range.middle())) {
+        if (!record->host.empty()) {
+            place.push_back(record->host + (record->gpuIndex ? fmt::format(", GPU {}", *record->gpuIndex) : ""));
+        }
+        if (record->stage) {
+            place.push_back(fmt::format("stage {}", *record->stage));
+        }
+    }
+    return fmt::format("{}\n{}: {}\n{} {}", dotted(place), titleOf(heatmap.measure), formatMeasure(heatmap.measure, cell.value),
+                       steps.first == steps.last ? "In" : "Mean of", formatSteps(steps.first, steps.last));
 }
 
 } // namespace badput

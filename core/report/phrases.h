@@ -1,6 +1,9 @@
 #pragma once
 
 #include "core/analysis/goodput/report.h"
+#include "core/analysis/views/heatmap.h"
+#include "core/analysis/views/timeline.h"
+#include "core/model/units.h"
 
 /// Pieces of a report in words, the same in documents, charts and the window.
 namespace badput {
@@ -21,5 +24,16 @@ std::string describeOrigin(const Report& report, const Setting& setting);
 /// 14 sources · 5.6 M records · 2 skipped
 std::string describeSources(const Report& report);
 std::string describeProblem(const ReportedProblem& problem);
+/// The MFU with its formula, or what stands in its way.
+std::string describeMfu(const Report& report);
+/// rollback 20 s, stalled 30 s
+std::string describeLostStates(const IncidentReport& incident);
+/// Names and values.
+std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report);
+
+std::string describeMoment(const Moment& moment, Time time);
+/// How to read a heatmap's cells.
+std::string describeCells(const Heatmap& heatmap);
+std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell, const RankMap& ranks);
 
 } // namespace badput

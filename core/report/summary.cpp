@@ -1,5 +1,6 @@
 #include "core/report/summary.h"
 
+#include "core/analysis/views/navigation.h"
 #include "core/model/text.h"
 #include "core/model/units.h"
 #include "core/report/phrases.h"
@@ -11,45 +12,21 @@ namespace {
 
 constexpr std::size_t mostListed = 20;
 
-template <class T, class Format>
-std::string orUnknown(const std::optional<T>& value, Format format) {
-    return value ? format(*value) : std::string(unknownText);
-}
-
-std::string describeSteps(const StepCounts& steps) {
-    if (!steps.first || !steps.last) {
-        return "none";
-    }
-    return fmt::format("{} to {}: {} kept, {} discarded, median {}", formatCount(*steps.first),
-                       formatCount(*steps.last), formatCount(steps.kept), formatCount(steps.discarded),
-                       orUnknown(steps.median, formatDuration));
-}
-
-std::string describeRate(std::optional<double> total, std::optional<double> perGpu) {
-    return orUnknown(total, formatLarge) + (perGpu ? fmt::format(" ({} per GPU)", formatLarge(*perGpu)) : "");
-}
-
 TextTable figuresTable(const Report& report) {
-    const Reliability& reliability = report.reliability;
-    const Throughput& rate = report.throughput;
-    return {{{"Figure", "Value"},
-             {"Window", describeAmount(report, report.accounted)},
-             {"Not training", describeAmount(report, report.notTraining)},
-             {"Time goodput", formatPercent(report.goodput.time)},
-             {"Overheads", fmt::format("failures {}, then checkpoints {}, then other {}",
-                                       formatPercent(report.overheads.failure),
-                                       formatPercent(report.overheads.checkpoint),
-                                       formatPercent(report.overheads.other))},
-             {"Steps", describeSteps(report.steps)},
-             {"FLOPs of a step", report.flopsFormula.empty() ? std::string(unknownText) : report.flopsFormula},
-             {"Tokens/s overall", describeRate(rate.perSecond, rate.perGpuSecond)},
-             {"Tokens/s in training", describeRate(rate.trainingPerSecond, rate.trainingPerGpuSecond)},
-             {"Checkpoints", fmt::format("{} saved, {} loaded", formatCount(report.saves), formatCount(report.loads))},
-             {"Interruptions", fmt::format("{} in {}, {} unplanned", reliability.interruptions,
-                                           formatCount(std::ssize(report.attempts), "attempt"), reliability.failures)},
-             {"Mean time to failure", reliability.failures == 0 ? "no failure" : orUnknown(reliability.meanTimeToFailure, formatDuration)},
-             {"Mean time to recovery", reliability.meanTimeToRecovery ? formatDuration(*reliability.meanTimeToRecovery) : "no recovery"}},
-            "ll"};
+    TextTable table{{{"Figure", "Value"}}, "ll"};
+    for (const auto& [name, value] : keyFigures(report)) {
+        table.rows.push_back({name, value});
+    }
+    table.rows.push_back({"Not training", describeAmount(report, report.notTraining)});
+    table.rows.push_back({"Interruptions", fmt::format("{} in {}, {} unplanned", report.reliability.interruptions,
+        formatCount(std::ssize(report.attempts), "attempt"), report.reliability.failures)});
+    if (const auto recovery = report.reliability.meanTimeToRecovery) {
+        table.rows.push_back({"Mean time to recovery", formatDuration(*recovery)});
+    }
+    if (!report.flopsFormula.empty()) {
+        table.rows.push_back({"FLOPs of a step", report.flopsFormula});
+    }
+    return table;
 }
 
 TextTable waterfallTable(const Report& report) {
@@ -91,19 +68,15 @@ void addIncidentSection(const Report& report, Document& document) {
     }
     document.emplace_back(Heading{"Incidents"});
     TextTable table{{{"Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "lllrr"};
-    std::vector<const IncidentReport*> costliest;
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = entry.incident;
         table.rows.push_back({formatTime(incident.time),
                               fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
                               shortened(incident.cause.title, 70), formatDuration(entry.lost.time),
                               incident.recovery ? formatDuration(*incident.recovery) : "never"});
-        costliest.push_back(&entry);
     }
     document.emplace_back(std::move(table));
-    std::ranges::stable_sort(costliest, std::greater(), [](const auto* entry) { return entry->lost.weight; });
-    costliest.resize(std::min(costliest.size(), mostListed));
-    for (const IncidentReport* entry : costliest) {
+    for (const IncidentReport* entry : costliestIncidents(report, mostListed)) {
         document.emplace_back(Heading{
             fmt::format("{}: {}", entry->incident.cause.title, describeAmount(report, entry->lost)), 3});
         addCause(entry->incident.cause, document);

@@ -160,8 +160,9 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
     }
     const Duration width = range.length() / std::max(mostColumns, 1);
     RankGrid grid = coarsen(grids.grid(heatmap.measure, range, width, progress), width);
-    heatmap.low = grid.low;
-    heatmap.high = grid.high;
+    const bool lowIsWorse = badness(heatmap.measure, 1) < 0;
+    heatmap.usual = lowIsWorse ? grid.high : grid.low;
+    heatmap.worst = lowIsWorse ? grid.low : grid.high;
     std::vector<HeatBand> rows = groupRows(grid, grids.ranks(), map, heatmap.measure, options.grouping);
     if (rows.empty()) {
         heatmap.whyEmpty = "No rank reported a step in this stretch of time.";
@@ -177,10 +178,10 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
 
     // A power of two, so that bands tend to follow hosts.
     const auto bands = static_cast<std::size_t>(std::max(mostBands, 1));
-    const std::size_t rowsPerBand = std::bit_ceil((heatmap.rowsShown + bands - 1) / bands);
+    heatmap.rowsPerBand = std::bit_ceil((heatmap.rowsShown + bands - 1) / bands);
     for (std::size_t i = 0; i < heatmap.rowsShown; ++i) {
         HeatBand& row = rows[heatmap.firstRow + i];
-        if (i % rowsPerBand == 0) {
+        if (i % heatmap.rowsPerBand == 0) {
             heatmap.bands.push_back(std::move(row));
             continue;
         }

@@ -1,7 +1,6 @@
 #include "core/analysis/views/navigation.h"
 
 #include "core/analysis/history/ledger.h"
-#include "core/analysis/views/timeline.h"
 #include "core/model/text.h"
 #include "core/model/units.h"
 
@@ -74,6 +73,26 @@ Focus focusAt(const History& history, const Report& report, Time time) {
         }
     }
     return {};
+}
+
+Focus focusOf(const History& history, const Report& report, const Mark& mark) {
+    if (mark.incident) {
+        return {{}, {}, mark.incident};
+    }
+    // A save is marked where it ends.
+    return focusAt(history, report, mark.kind == MarkKind::Load ? mark.time : mark.time - Duration(1));
+}
+
+std::vector<const IncidentReport*> costliestIncidents(const Report& report, std::size_t most) {
+    std::vector<const IncidentReport*> incidents;
+    incidents.reserve(report.incidents.size());
+    for (const IncidentReport& entry : report.incidents) {
+        incidents.push_back(&entry);
+    }
+    std::ranges::stable_sort(incidents, std::greater(), [](const auto* entry) { return entry->lost.weight; });
+    incidents.resize(std::min(incidents.size(), most));
+    std::ranges::sort(incidents, {}, &IncidentReport::index);
+    return incidents;
 }
 
 std::vector<const Loss*> largestLosses(const Report& report) {

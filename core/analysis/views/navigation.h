@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/goodput/report.h"
+#include "core/analysis/views/timeline.h"
 
 /// Finding one's way around a report.
 namespace badput {
@@ -26,6 +27,9 @@ Focused resolve(const Report& report, const Focus& focus);
 std::vector<TimeRange> rangesOf(const Report& report, const Focus& focus);
 /// The loss that an instant belongs to, if any.
 Focus focusAt(const History& history, const Report& report, Time time);
+Focus focusOf(const History& history, const Report& report, const Mark& mark);
+/// The `most` that cost most, in order of time.
+std::vector<const IncidentReport*> costliestIncidents(const Report& report, std::size_t most);
 /// The losses without the result, largest first.
 std::vector<const Loss*> largestLosses(const Report& report);
 

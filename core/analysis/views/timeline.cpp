@@ -149,11 +149,14 @@ Mark markOf(const Phase& phase) {
             (phase.ok ? "Checkpoint" : "Failed checkpoint") + step};
 }
 
-void addMarks(const History& history, Duration column, Timeline& timeline) {
+} // namespace
+
+std::vector<Mark> marksIn(const History& history, TimeRange range, Duration apart) {
+    std::vector<Mark> marks;
     std::map<MarkKind, Time> latest;
     const auto wanted = [&](Time time, MarkKind kind) {
         const auto last = latest.find(kind);
-        if (!timeline.range.touches(time) || (last != latest.end() && time - last->second < column)) {
+        if (!range.touches(time) || (last != latest.end() && time - last->second < apart)) {
             return false;
         }
         latest[kind] = time;
@@ -163,7 +166,7 @@ void addMarks(const History& history, Duration column, Timeline& timeline) {
         for (const Phase& phase : attempt.phases) {
             if (phase.state == State::CheckpointSave || phase.state == State::CheckpointLoad) {
                 if (Mark mark = markOf(phase); wanted(mark.time, mark.kind)) {
-                    timeline.marks.push_back(std::move(mark));
+                    marks.push_back(std::move(mark));
                 }
             }
         }
@@ -172,22 +175,20 @@ void addMarks(const History& history, Duration column, Timeline& timeline) {
             const bool inIncident = attempt.interrupted && &fault >= unsurvived && fault.role != Role::Harmless;
             if (!inIncident && wanted(fault.record.time, MarkKind::Warning)) {
                 const std::string& host = fault.record.host;
-                timeline.marks.push_back({fault.record.time, MarkKind::Warning,
+                marks.push_back({fault.record.time, MarkKind::Warning,
                                           fault.title() + (host.empty() ? "" : " on " + host)});
             }
         }
     }
     for (std::size_t i = 0; i < history.incidents.size(); ++i) {
         const Incident& incident = history.incidents[i];
-        if (const Time time = std::min(incident.time, history.window.end); timeline.range.touches(time)) {
-            timeline.marks.push_back({time, MarkKind::Incident, incident.label, i,
-                                      toSeconds(incident.recovery.value_or(history.window.length()))});
+        if (const Time time = std::min(incident.time, history.window.end); range.touches(time)) {
+            marks.push_back({time, MarkKind::Incident, incident.label, i});
         }
     }
-    std::ranges::stable_sort(timeline.marks, {}, &Mark::time);
+    std::ranges::stable_sort(marks, {}, &Mark::time);
+    return marks;
 }
-
-} // namespace
 
 Timeline buildTimeline(const History& history, TimeRange range, int columns) {
     const Duration column = std::max(range.length() / std::max(columns, 1), Duration(1));
@@ -197,7 +198,7 @@ Timeline buildTimeline(const History& history, TimeRange range, int columns) {
     forEachInterval(history, range, [&](const Interval& interval) { states.add(interval); });
     states.flush();
     addTracks(history, column, timeline);
-    addMarks(history, column, timeline);
+    timeline.marks = marksIn(history, range, column);
     return timeline;
 }
 

@@ -44,7 +44,6 @@ struct Mark {
     MarkKind kind = MarkKind::Save;
     std::string label;
     std::optional<std::size_t> incident{};
-    double importance = 0; ///< Which label to keep where there is no room for all.
 };
 
 struct Timeline {
@@ -53,6 +52,9 @@ struct Timeline {
     std::vector<Mark> marks; ///< In order of time.
     PerEnum<Track, Series> tracks;
 };
+
+/// Of marks of one kind closer than `apart`, only the first; but every incident.
+std::vector<Mark> marksIn(const History& history, TimeRange range, Duration apart);
 
 Timeline buildTimeline(const History& history, TimeRange range, int columns);
 

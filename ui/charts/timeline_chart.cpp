@@ -1,0 +1,267 @@
+#include "ui/charts/timeline_chart.h"
+
+#include "core/model/units.h"
+#include "ui/common/qt_text.h"
+
+#include <QPainterPath>
+
+#include <set>
+
+namespace badput::ui {
+namespace {
+
+constexpr double markRadius = 5;
+constexpr double emptyTrackHeight = 19;
+
+bool isCheckpoint(MarkKind kind) {
+    return kind != MarkKind::Incident && kind != MarkKind::Warning;
+}
+
+void drawMarkSymbol(QPainter& painter, QPointF centre, MarkKind kind, const Theme& colours) {
+    const QColor colour = colours.layers[kind == MarkKind::Save || kind == MarkKind::Load ? Layer::Framework : Layer::Infra];
+    const auto polygon = [&](std::initializer_list<QPointF> corners) {
+        painter.drawPolygon(QPolygonF(QList<QPointF>(corners)).translated(centre));
+    };
+    const bool hollow = kind == MarkKind::Warning || kind == MarkKind::Load;
+    painter.setPen(hollow || kind == MarkKind::FailedSave ? QPen(colour, 1.2) : QPen(Qt::NoPen));
+    painter.setBrush(hollow ? QBrush() : QBrush(colour));
+    if (kind == MarkKind::FailedSave) {
+        painter.drawLine(centre + QPointF(-3, -3), centre + QPointF(3, 3));
+        painter.drawLine(centre + QPointF(-3, 3), centre + QPointF(3, -3));
+    } else if (isCheckpoint(kind)) {
+        const double r = hollow ? 2.8 : 3.4;
+        polygon({{0, -r}, {r, 0}, {0, r}, {-r, 0}});
+    } else {
+        const double r = hollow ? markRadius - 1.5 : markRadius;
+        polygon({{0, -r}, {r + 0.5, r - 0.5}, {-r - 0.5, r - 0.5}});
+    }
+    painter.setBrush(Qt::NoBrush);
+}
+
+struct TrackWords {
+    const char* title;
+    const char* ifEmpty;
+};
+
+TrackWords wordsFor(Track track) {
+    static constexpr std::array words{
+        TrackWords{"Step time", R"(No steps here. Log step records, with "ts", "dur" and "step".)"},
+        TrackWords{"MFU", "Unknown. Give the model's FLOPs and the GPUs' peak in the run's settings."},
+        TrackWords{"Loss", R"(Not logged. Add "loss" to the step records.)"},
+        TrackWords{"Progress", "No steps here."}};
+    return words.at(indexOf(track));
+}
+
+QString trackValue(Track track, double value) {
+    switch (track) {
+    case Track::StepTime: return qs(formatDuration(fromSeconds(value)));
+    case Track::Mfu: return qs(formatPercent(value));
+    case Track::Progress: return qs(formatLarge(std::max(value, 0.0)));
+    case Track::Loss: break;
+    }
+    return qs(formatAmount(value));
+}
+
+} // namespace
+
+TimelineChart::TimelineChart(const Timeline& timeline, TimeRange range, const QRectF& box, const Theme& colours)
+    : timeline_(&timeline), colours_(&colours), scale_(TimeScale::inside(box, range)), top_(box.top()) {
+    double y = top_ + timeAxisHeight;
+    const auto row = [&](double height) {
+        y += height;
+        return QRectF(scale_.left, y - height, scale_.width(), height);
+    };
+    states_ = row(std::clamp(std::round(box.height() * 0.12), 22.0, 44.0));
+    checkpoints_ = row(9);
+    events_ = row(16);
+    const double legendWidth = box.right() - scale_.left - 4;
+    const double legendRoom = std::max(legendHeight(legend(), legendWidth), legendLineHeight);
+    legend_ = QRectF(scale_.left, box.bottom() - legendRoom, legendWidth, legendRoom);
+
+    const auto filled = static_cast<double>(
+        std::ranges::count_if(timeline.tracks.values, [](const Series& s) { return !s.points.empty(); }));
+    const double room = legend_.top() - 2 - y - (countOf<Track> - filled) * emptyTrackHeight;
+    for (const Track track : allOf<Track>()) {
+        tracks_[track] = row(timeline.tracks[track].points.empty() ? emptyTrackHeight : std::floor(room / filled));
+    }
+}
+
+QRectF TimelineChart::plot() const {
+    return states_.united(tracks_.values.back());
+}
+
+std::vector<LegendEntry> TimelineChart::legend() const {
+    std::set<State> states;
+    for (const StateBlock& block : timeline_->states) {
+        states.insert(block.state);
+    }
+    std::vector<LegendEntry> entries;
+    for (const State state : states) {
+        entries.insert(state == State::Training ? entries.begin() : entries.end(),
+                       {qs(describe(state).title), colours_->states[state], state == State::Rollback});
+    }
+    for (const auto& [kind, label] : {std::pair{MarkKind::Incident, "Incident"}, {MarkKind::Warning, "Survived fault"},
+                                      {MarkKind::Save, "Saved"}, {MarkKind::Load, "Loaded"},
+                                      {MarkKind::FailedSave, "Save failed"}}) {
+        if (std::ranges::count(timeline_->marks, kind, &Mark::kind) > 0) {
+            entries.push_back({label, {}, false, [this, shown = kind](QPainter& painter, QPointF centre) {
+                                   drawMarkSymbol(painter, centre, shown, *colours_);
+                               }});
+        }
+    }
+    return entries;
+}
+
+void TimelineChart::draw(QPainter& painter) const {
+    drawTimeAxis(painter, scale_, top_, *colours_);
+    const auto name = [&](const QRectF& row, const char* text) {
+        drawLabel(painter, gutterBox(scale_, row.top(), row.height()), Qt::AlignLeft, text, uiFont(12), colours_->muted);
+    };
+    name(states_, "Job state");
+    name(checkpoints_.united(events_), "Events");
+    drawStates(painter);
+    drawMarks(painter);
+    drawIncidentLabels(painter);
+    for (const Track track : allOf<Track>()) {
+        name(tracks_[track], wordsFor(track).title);
+        drawTrack(painter, track);
+    }
+    drawLegend(painter, legend_, legend(), *colours_);
+}
+
+void TimelineChart::drawStates(QPainter& painter) const {
+    const QFont font = uiFont(11);
+    for (const StateBlock& block : timeline_->states) {
+        if (!block.range.overlaps(scale_.range)) {
+            continue;
+        }
+        const QRectF box = scale_.boxOf(block.range, states_.bottom() - block.top * states_.height(),
+                                        (block.top - block.bottom) * states_.height());
+        const QColor colour = colours_->states[block.state];
+        // Smoothed edges would leave a pale seam between neighbours.
+        painter.setRenderHint(QPainter::Antialiasing, false);
+        painter.fillRect(box, colour);
+        painter.setRenderHint(QPainter::Antialiasing);
+        const bool whole = block.top - block.bottom == 1;
+        if (block.state == State::Rollback && whole) {
+            drawHatching(painter, box, withAlpha(Qt::white, 0.3));
+        }
+        const QString title = qs(describe(block.state).title);
+        if (whole && box.width() > 50 && box.width() > textWidth(font, title) + 24) {
+            drawLabel(painter, box, Qt::AlignHCenter, title, font, inkOn(colour));
+        }
+    }
+}
+
+void TimelineChart::drawMarks(QPainter& painter) const {
+    for (const Mark& mark : timeline_->marks) {
+        if (scale_.range.touches(mark.time)) {
+            const QRectF& row = mark.kind == MarkKind::Incident ? events_ : checkpoints_;
+            drawMarkSymbol(painter, {scale_.xOf(mark.time), row.center().y() + (isCheckpoint(mark.kind) ? 1 : 0.5)},
+                           mark.kind, *colours_);
+        }
+    }
+}
+
+void TimelineChart::drawIncidentLabels(QPainter& painter) const {
+    constexpr double gap = markRadius + 4;
+    constexpr double leastRoom = 44;
+    const QFont font = uiFont(11);
+    std::vector<const Mark*> incidents;
+    for (const Mark& mark : timeline_->marks) {
+        if (mark.kind == MarkKind::Incident && scale_.range.touches(mark.time)) {
+            incidents.push_back(&mark);
+        }
+    }
+    double taken = scale_.left;
+    for (std::size_t i = 0; i < incidents.size(); ++i) {
+        const QString label = qs(incidents[i]->label);
+        const double width = textWidth(font, label);
+        const double x = scale_.xOf(incidents[i]->time);
+        const double limit = i + 1 < incidents.size() ? scale_.xOf(incidents[i + 1]->time) - gap
+                                                      : scale_.right + TimeScale::rightGutter - 4;
+        const bool toTheLeft = x + gap + width > limit && x - gap - width > taken;
+        const QRectF box(toTheLeft ? x - gap - width : x + gap, events_.top(),
+                         toTheLeft ? width : std::min(width, limit - x - gap), events_.height());
+        const bool drawn = box.width() >= std::min(width, leastRoom);
+        if (drawn) {
+            drawLabel(painter, box, Qt::AlignLeft, label, font, colours_->text);
+        }
+        taken = std::max(x, drawn ? box.right() : x) + gap;
+    }
+}
+
+void TimelineChart::drawTrack(QPainter& painter, Track track) const {
+    const Series& series = timeline_->tracks[track];
+    const QRectF row = tracks_[track];
+    painter.fillRect(QRectF(row.left(), row.top(), row.width(), 1), withAlpha(colours_->line, 0.7));
+    if (series.points.empty()) {
+        drawLabel(painter, row.adjusted(0, 1, 0, 0), Qt::AlignLeft, wordsFor(track).ifEmpty, uiFont(11), colours_->muted);
+        return;
+    }
+    const QRectF plot = row.adjusted(0, 4, 0, -3);
+    const bool flat = trackValue(track, series.low) == trackValue(track, series.high);
+    const auto yOf = [&](double value) {
+        const double share = series.high > series.low ? (value - series.low) / (series.high - series.low) : 0.5;
+        return plot.bottom() - std::clamp(share, 0.0, 1.0) * plot.height();
+    };
+    // Separate strokes, because one long smoothed path is very slow to fill.
+    QList<QLineF> lines;
+    std::optional<QPointF> pen;
+    const auto lineTo = [&](double x, double y) {
+        if (pen && *pen != QPointF(x, y)) {
+            lines.emplace_back(*pen, QPointF(x, y));
+        }
+        pen = QPointF(x, y);
+    };
+    for (const SeriesPoint& point : series.points) {
+        if (point.range.end < scale_.range.begin || point.range.begin > scale_.range.end) {
+            continue;
+        }
+        const double from = scale_.xOf(point.range.begin);
+        const double to = scale_.xOf(point.range.end);
+        pen = point.joined ? pen : std::nullopt;
+        if (pen) {
+            lineTo(from, pen->y());
+        }
+        lineTo(from, yOf(point.first));
+        if (track != Track::Progress && point.low < point.high) {
+            lineTo(from, yOf(point.high));
+            lineTo(from, yOf(point.low));
+        }
+        lineTo(to, yOf(point.last));
+    }
+    const Layer layer = track == Track::Mfu ? Layer::Model : Layer::Useful;
+    const bool plain = track == Track::StepTime || track == Track::Loss;
+    painter.setPen(QPen(plain ? colours_->text.lighter(colours_ == &Theme::dark() ? 85 : 190) : colours_->layers[layer],
+                        track == Track::Progress ? 1.5 : 1, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLines(lines);
+    for (const Time time : series.notFinite) {
+        drawMarkSymbol(painter, {scale_.xOf(time), plot.top() + 2}, MarkKind::FailedSave, *colours_);
+    }
+
+    const QRectF side(row.right() + 6, row.top() + 1, TimeScale::rightGutter - 8, row.height() - 1);
+    const auto value = [&](Qt::Alignment where, double shown) {
+        drawLabel(painter, side, Qt::AlignLeft | where, trackValue(track, shown), uiFont(10), colours_->muted);
+    };
+    value(flat ? Qt::AlignVCenter : Qt::AlignTop, series.high);
+    if (!flat && side.height() >= 23) {
+        value(Qt::AlignBottom, series.low);
+    }
+}
+
+const Mark* TimelineChart::markAt(QPointF point) const {
+    const Mark* nearest = nullptr;
+    double distance = markRadius + 3;
+    for (const Mark& mark : timeline_->marks) {
+        const QRectF& row = mark.kind == MarkKind::Incident ? events_ : checkpoints_;
+        const double apart = std::abs(scale_.xOf(mark.time) - point.x());
+        if (point.y() >= row.top() && point.y() < row.bottom() && apart < distance && scale_.range.touches(mark.time)) {
+            nearest = &mark;
+            distance = apart;
+        }
+    }
+    return nearest;
+}
+
+} // namespace badput::ui

@@ -1,0 +1,135 @@
+#include "ui/charts/waterfall_layout.h"
+
+#include "ui/common/qt_text.h"
+
+namespace badput::ui {
+namespace {
+
+QString pointsLost(Share share) {
+    return share < 0.0005 ? "<0.1" : QString("−%1").arg(share * 100, 0, 'f', 1);
+}
+
+/// At most two lines, broken at a space; nothing if that does not fit.
+std::optional<QStringList> wrapTitle(const QString& title, const QFont& font, double width) {
+    std::vector<QStringList> choices{{title}};
+    for (qsizetype space = title.indexOf(' '); space > 0; space = title.indexOf(' ', space + 1)) {
+        choices.push_back({title.left(space), title.mid(space + 1)});
+    }
+    for (QStringList& lines : choices) {
+        if (std::ranges::all_of(lines, [&](const QString& line) { return textWidth(font, line) <= width; })) {
+            return std::move(lines);
+        }
+    }
+    return std::nullopt;
+}
+
+QFont valueFont(const WaterfallBar& bar, int pixels) {
+    return uiFont(pixels, bar.isTotal() ? QFont::DemiBold : QFont::Normal);
+}
+
+} // namespace
+
+std::vector<WaterfallBar> waterfallBars(const Report& report) {
+    if (report.waterfall.empty()) {
+        return {};
+    }
+    std::vector<WaterfallBar> bars{{std::nullopt, "Peak", "100%"}};
+    Share left = 1;
+    for (const Loss& loss : report.waterfall) {
+        const Share share = report.shareOf(loss.amount);
+        const bool result = loss.id == LossId::Useful;
+        bars.push_back({loss.id, qs(loss.title), result ? qs(formatPercent(share)) : pointsLost(share), loss.layer(),
+                        result ? 0 : std::max(0.0, left - share), left, loss.basis != Basis::Measured});
+        left = bars.back().low;
+    }
+    return bars;
+}
+
+std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars, const Theme& colours) {
+    std::vector<LegendEntry> entries;
+    for (const Layer layer : allOf<Layer>()) {
+        if (layer < Layer::Useful && std::ranges::count(bars, layer, &WaterfallBar::layer) > 0) {
+            entries.push_back({qs(titleOf(layer)), colours.layers[layer]});
+        }
+    }
+    if (std::ranges::any_of(bars, &WaterfallBar::hatched)) {
+        entries.push_back({"Estimated or extrapolated", colours.neutral, true});
+    }
+    return entries;
+}
+
+QString waterfallUnits(const Report& report) {
+    const auto hours = report.gpuHoursOf(report.accounted);
+    return QString("points of %1; 100% is %2")
+        .arg(report.goodput.total ? "peak capacity" : "GPU time",
+             hours ? qs(formatAmount(*hours)) + " GPU-h" : qs(formatDuration(report.accounted.time)));
+}
+
+WaterfallLayout::WaterfallLayout(const std::vector<WaterfallBar>& bars, QSizeF size) {
+    if (bars.empty() || placeStanding(bars, size, 12) || placeStanding(bars, size, 11) || placeStanding(bars, size, 10)) {
+        return;
+    }
+    placeLying(bars, size);
+}
+
+bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size, int pixels) {
+    constexpr double axisRoom = 54;
+    constexpr double valueRoom = 20;
+    constexpr double widestBar = 96;
+    const QFont font = uiFont(pixels);
+    const double line = pixels + 3;
+    const double slot = (size.width() - axisRoom - 12) / static_cast<double>(bars.size());
+    std::vector<QStringList> names;
+    for (const WaterfallBar& bar : bars) {
+        auto lines = wrapTitle(bar.title, font, slot - 5);
+        if (!lines) {
+            return false;
+        }
+        names.push_back(std::move(*lines));
+    }
+    leastHeight = 140;
+    const double titleRoom = 2 * line + 8;
+    plot = QRectF(axisRoom, valueRoom, size.width() - axisRoom - 12, size.height() - valueRoom - titleRoom);
+    const double thickness = std::min(slot * fill, widestBar);
+    fill = thickness / slot;
+    for (std::size_t i = 0; i < bars.size(); ++i) {
+        const WaterfallBar& bar = bars[i];
+        const double left = plot.left() + slot * static_cast<double>(i);
+        const double top = plot.bottom() - bar.high * plot.height();
+        columns.emplace_back(left, 0, slot, size.height());
+        boxes.emplace_back(left + (slot - thickness) / 2, top, thickness, std::max((bar.high - bar.low) * plot.height(), 1.5));
+        values.push_back({bar.value, {left, top - line - 3, slot, line}, Qt::AlignHCenter, valueFont(bar, pixels)});
+        for (double y = plot.bottom() + 6; const QString& text : names[i]) {
+            titles.push_back({text, {left + 2, y, slot - 4, line}, Qt::AlignHCenter, font});
+            y += line;
+        }
+    }
+    return true;
+}
+
+void WaterfallLayout::placeLying(const std::vector<WaterfallBar>& bars, QSizeF size) {
+    constexpr double axisRoom = 26;
+    constexpr double valueRoom = 56;
+    constexpr double leastSlot = 12;
+    standing = false;
+    const auto count = static_cast<double>(bars.size());
+    leastHeight = axisRoom + count * leastSlot;
+    const double slot = std::max((size.height() - axisRoom) / count, leastSlot);
+    const int pixels = std::clamp(static_cast<int>(slot) - 2, 10, 12);
+    double titleRoom = 0;
+    for (const WaterfallBar& bar : bars) {
+        titleRoom = std::max(titleRoom, textWidth(uiFont(pixels), bar.title) + 26);
+    }
+    plot = QRectF(titleRoom, 0, size.width() - titleRoom - valueRoom, slot * count);
+    for (double top = 0; const WaterfallBar& bar : bars) {
+        const double right = plot.left() + bar.high * plot.width();
+        const double length = std::max((bar.high - bar.low) * plot.width(), 1.5);
+        columns.emplace_back(0, top, size.width(), slot);
+        boxes.emplace_back(right - length, top + slot * (1 - fill) / 2, length, slot * fill);
+        values.push_back({bar.value, {right + 6, top, valueRoom - 8, slot}, Qt::AlignLeft, valueFont(bar, pixels)});
+        titles.push_back({bar.title, {0, top, titleRoom - 10, slot}, Qt::AlignRight, uiFont(pixels)});
+        top += slot;
+    }
+}
+
+} // namespace badput::ui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/analysis/goodput/report.h"
+#include "ui/charts/drawing.h"
+
+namespace badput::ui {
+
+struct WaterfallBar {
+    std::optional<LossId> id; ///< None for the first bar, which is all the capacity.
+    QString title;
+    QString value;
+    Layer layer = Layer::None;
+    Share low = 0;
+    Share high = 1;
+    bool hatched = false;
+
+    bool isTotal() const { return !id || id == LossId::Useful; }
+};
+
+std::vector<WaterfallBar> waterfallBars(const Report& report);
+std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars, const Theme& colours);
+/// What the bars are shares of.
+QString waterfallUnits(const Report& report);
+
+struct PlacedText {
+    QString text;
+    QRectF box;
+    Qt::Alignment alignment;
+    QFont font;
+};
+
+/// Where everything in a waterfall goes. The bars stand if their names fit beneath them, else lie.
+struct WaterfallLayout {
+    WaterfallLayout(const std::vector<WaterfallBar>& bars, QSizeF size);
+
+    bool standing = true;
+    Share fill = 0.72; ///< How much of its slot a bar is thick.
+    QRectF plot;
+    std::vector<QRectF> columns; ///< All that belongs to each bar, for clicks.
+    std::vector<QRectF> boxes;
+    std::vector<PlacedText> titles;
+    std::vector<PlacedText> values;
+    double leastHeight = 0; ///< Below this, labels would overlap.
+
+private:
+    bool placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size, int pixels);
+    void placeLying(const std::vector<WaterfallBar>& bars, QSizeF size);
+};
+
+} // namespace badput::ui

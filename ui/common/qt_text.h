@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/io/files.h"
+
+#include <QString>
+
+namespace badput::ui {
+
+inline QString qs(std::string_view text) {
+    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline Path toPath(const QString& text) {
+    return text.toStdString();
+}
+
+/// Qt takes a tooltip for HTML if it looks like it, so text from a trace must be escaped.
+inline QString plainTip(const QString& text) {
+    return "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
+}
+
+} // namespace badput::ui

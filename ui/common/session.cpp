@@ -1,0 +1,244 @@
+#include "ui/common/session.h"
+
+#include "core/analysis/views/timeline.h"
+
+namespace badput::ui {
+namespace {
+
+constexpr Duration closestZoom = std::chrono::microseconds(10);
+/// Changes of one kind within this time are one step for going back.
+constexpr int gestureMilliseconds = 700;
+
+} // namespace
+
+Results Results::of(std::shared_ptr<const Run> run, TimeRange window) {
+    auto report = std::make_shared<const Report>(run->report(window));
+    return {std::move(run), std::move(report)};
+}
+
+Session::Session() {
+    connect(&reportJob_, &LatestJob::failed, this, &Session::failed);
+    connect(&runJob_, &LatestJob::failed, this, &Session::failed);
+}
+
+void Session::open(Results results) {
+    runJob_.cancel();
+    view_ = {};
+    history_.clear();
+    marked_.clear();
+    hover_ = lastEvent_ = std::nullopt;
+    whole_ = {};
+    replaceWhole(std::move(results));
+}
+
+void Session::replaceWhole(Results results) {
+    reportJob_.cancel();
+    const bool showedAll = !isOpen() || zoom() == window();
+    shown_ = whole_ = std::move(results);
+    if (isOpen()) {
+        const TimeRange kept = view_.zoom.clippedTo(window());
+        view_.zoom = showedAll || kept.empty() ? window() : kept;
+    }
+    emit runChanged();
+    if (isOpen()) {
+        refreshReport();
+    }
+}
+
+void Session::remember(Gesture gesture) {
+    const bool continues = gesture != Gesture::Single && gesture == lastGesture_ &&
+                           sinceGesture_.elapsed() < gestureMilliseconds;
+    if (!continues) {
+        history_.push_back(view_);
+    }
+    lastGesture_ = gesture;
+    sinceGesture_.start();
+}
+
+void Session::setZoom(TimeRange range) {
+    const TimeRange all = window();
+    const Duration length = std::min(std::max(range.length(), closestZoom), all.length());
+    const Time begin = std::clamp(range.begin, all.begin, all.end - length);
+    if (const TimeRange next{begin, begin + length}; next != view_.zoom) {
+        remember(Gesture::Zoom);
+        view_.zoom = next;
+        emit zoomChanged();
+    }
+}
+
+void Session::zoomBy(double factor) {
+    const TimeRange now = zoom();
+    const Time anchor = hover_ && now.touches(*hover_) ? *hover_ : now.middle();
+    if (factor > 1 || now.length() > closestZoom) {
+        setZoom({anchor - scaled(anchor - now.begin, factor), anchor + scaled(now.end - anchor, factor)});
+    }
+}
+
+void Session::panBy(Share ofView) {
+    const TimeRange before = zoom();
+    const Duration shift = scaled(before.length(), ofView);
+    setZoom({before.begin + shift, before.end + shift});
+    if (hover_) {
+        *hover_ += zoom().begin - before.begin;
+    }
+}
+
+void Session::frame(TimeRange range) {
+    const Duration margin = range.length() / 6;
+    setZoom({range.begin - margin, range.end + margin});
+}
+
+void Session::fit() {
+    if (view_.selection) {
+        setZoom(*view_.selection);
+    } else if (!lit_.empty()) {
+        frame(lit_.front().unitedWith(lit_.back()));
+    } else {
+        setZoom(window());
+    }
+}
+
+void Session::select(std::optional<TimeRange> range) {
+    range = range ? std::optional(range->clippedTo(window())) : range;
+    range = range && range->empty() ? std::nullopt : range;
+    if (range != view_.selection) {
+        remember(Gesture::Select);
+        view_.selection = range;
+        view_.focus.occurrence.reset(); // They are numbered by size, which the range changes.
+        refreshReport();
+    }
+}
+
+void Session::refreshReport() {
+    emit overlayChanged();
+    if (!view_.selection) {
+        reportJob_.cancel();
+        show(whole_);
+        return;
+    }
+    reportJob_.request([run = run(), range = *view_.selection](Progress&) { return Results::of(run, range); },
+                       [this](Results results) { show(std::move(results)); });
+}
+
+void Session::show(Results results) {
+    shown_ = std::move(results);
+    emit reportChanged();
+    relight();
+}
+
+void Session::relight() {
+    lit_ = rangesOf(report(), view_.focus);
+    emit focusChanged();
+    emit overlayChanged();
+}
+
+void Session::setFocus(const Focus& focus) {
+    if (focus == view_.focus) {
+        return;
+    }
+    remember(Gesture::Single);
+    view_.focus = focus;
+    if (focus.incident && resolve(report(), focus).incident == nullptr) {
+        view_.selection.reset();
+        refreshReport();
+    } else {
+        relight();
+    }
+    const bool inSight = std::ranges::any_of(lit_, [&](TimeRange range) { return range.overlaps(zoom()); });
+    if (!lit_.empty() && !inSight) {
+        lastGesture_ = Gesture::Zoom;
+        panBy(ratio(lit_.front().middle() - zoom().middle(), zoom().length()));
+    }
+}
+
+void Session::setHover(std::optional<Time> time) {
+    hover_ = time;
+    emit overlayChanged();
+}
+
+void Session::toggleMark() {
+    if (!view_.selection && lit_.empty()) {
+        marked_.clear();
+    } else {
+        const TimeRange range = view_.selection ? *view_.selection : lit_.front().unitedWith(lit_.back());
+        if (std::erase(marked_, range) == 0) {
+            marked_.push_back(range);
+        }
+    }
+    emit overlayChanged();
+}
+
+void Session::stepToEvent(int direction) {
+    const TimeRange range = report().window;
+    std::vector<Mark> marks = marksIn(run()->history(), range, {});
+    std::erase_if(marks, [](const Mark& mark) { return mark.kind == MarkKind::Warning; });
+    if (direction < 0) {
+        std::ranges::reverse(marks);
+    }
+    const Time from = lastEvent_.value_or(direction > 0 ? zoom().begin - Duration(1) : zoom().end + Duration(1));
+    const auto next = std::ranges::find_if(
+        marks, [&](const Mark& mark) { return (mark.time - from) * direction > Duration(); });
+    if (next != marks.end()) {
+        lastEvent_ = next->time;
+        setFocus(focusOf(run()->history(), report(), *next));
+    }
+}
+
+void Session::clear() {
+    lastEvent_.reset();
+    view_.focus != Focus() ? setFocus({}) : select(std::nullopt);
+}
+
+void Session::back() {
+    if (history_.empty()) {
+        return;
+    }
+    view_ = history_.back();
+    history_.pop_back();
+    lastGesture_ = Gesture::Single;
+    view_.zoom = view_.zoom.overlaps(window()) ? view_.zoom.clippedTo(window()) : window();
+    emit zoomChanged();
+    refreshReport();
+}
+
+void Session::changeSettings(const UserSettings& settings) {
+    runJob_.request(
+        [run = run(), settings, window = window(), whole = whole_.report->wholeRun](Progress&) {
+            const std::shared_ptr<const Run> next = run->withSettings(settings);
+            std::pair result(Results::of(next, whole ? next->history().window : window), QString());
+            try {
+                saveUserSettings(run->location().settingsFile, settings);
+            } catch (const std::runtime_error& error) {
+                result.second = QString("The settings apply, but were not saved: ") + error.what();
+            }
+            return result;
+        },
+        [this](std::pair<Results, QString> result) {
+            replaceWhole(std::move(result.first));
+            if (!result.second.isEmpty()) {
+                emit failed(result.second);
+            }
+        });
+}
+
+void Session::markDead(bool dead) {
+    UserSettings settings = run()->userSettings();
+    settings.erase("dead");
+    if (dead) {
+        settings["dead"] = "true";
+    }
+    changeSettings(settings);
+}
+
+bool Session::canCountToNow() const {
+    return run()->history().afterwards && isWallClock(window().begin);
+}
+
+void Session::countToNow(bool count) {
+    TimeRange wanted = run()->history().window;
+    wanted.end = count ? std::max(wanted.end, currentTime()) : wanted.end;
+    runJob_.request([run = run(), wanted](Progress&) { return Results::of(run, wanted); },
+                    [this](Results results) { replaceWhole(std::move(results)); });
+}
+
+} // namespace badput::ui

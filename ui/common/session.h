@@ -1,0 +1,110 @@
+#pragma once
+
+#include "core/analysis/views/navigation.h"
+#include "core/run/run.h"
+#include "ui/common/latest_job.h"
+
+#include <QElapsedTimer>
+
+namespace badput::ui {
+
+/// A report with the run that it borrows from.
+struct Results {
+    std::shared_ptr<const Run> run;
+    std::shared_ptr<const Report> report;
+
+    /// Slow for a large run.
+    static Results of(std::shared_ptr<const Run> run, TimeRange window);
+};
+
+/// The one owner of the open run and of the zoom, selection and focus that all views share.
+class Session : public QObject {
+    Q_OBJECT
+
+public:
+    Session();
+
+    bool isOpen() const { return whole_.run != nullptr; }
+    void open(Results results);
+    void close() { open({}); }
+
+    const std::shared_ptr<const Run>& run() const { return whole_.run; }
+    const Results& whole() const { return whole_; }
+    /// For the selection or, without one, the window. It follows a new selection after a moment.
+    const Results& results() const { return shown_; }
+    const Report& report() const { return *shown_.report; }
+    TimeRange window() const { return whole_.report->window; }
+    TimeRange zoom() const { return view_.zoom; }
+    std::optional<TimeRange> selection() const { return view_.selection; }
+    const Focus& focus() const { return view_.focus; }
+    /// When the focus happened.
+    const std::vector<TimeRange>& lit() const { return lit_; }
+    const std::vector<TimeRange>& marked() const { return marked_; }
+    /// Where the pointer is on the time axis.
+    std::optional<Time> hover() const { return hover_; }
+    bool canCountToNow() const;
+    bool countsToNow() const { return window().end > run()->history().window.end; }
+
+    void setZoom(TimeRange range);
+    /// Above 1 zooms out. It keeps the time under the pointer in place.
+    void zoomBy(double factor);
+    void panBy(Share ofView);
+    /// Zooms to the selection, else the focus, else the whole window.
+    void fit();
+    /// Zooms to show `range` with some time around it.
+    void frame(TimeRange range);
+    void select(std::optional<TimeRange> range);
+    void setFocus(const Focus& focus);
+    void setHover(std::optional<Time> time);
+    /// Keeps the selection or focus in sight as a mark, or removes that mark.
+    void toggleMark();
+    /// Focuses the next (1) or previous (-1) incident or checkpoint.
+    void stepToEvent(int direction);
+    /// Drops the focus or, without one, the selection.
+    void clear();
+    void back();
+
+    /// Saves the settings, and recomputes everything under them.
+    void changeSettings(const UserSettings& settings);
+    void markDead(bool dead);
+    void countToNow(bool count);
+
+signals:
+    void runChanged();
+    void reportChanged();
+    void focusChanged();
+    void zoomChanged();
+    /// The selection, marks, lit ranges or hover.
+    void overlayChanged();
+    void failed(const QString& message);
+
+private:
+    struct View {
+        TimeRange zoom;
+        std::optional<TimeRange> selection;
+        Focus focus;
+    };
+
+    enum class Gesture : std::uint8_t { Single, Zoom, Select };
+
+    void remember(Gesture gesture);
+    void refreshReport();
+    void show(Results results);
+    void replaceWhole(Results results);
+    void relight();
+
+    Results whole_;
+    Results shown_;
+    View view_;
+    std::vector<View> history_;
+    Gesture lastGesture_ = Gesture::Single;
+    QElapsedTimer sinceGesture_;
+    std::vector<TimeRange> lit_;
+    std::vector<TimeRange> marked_;
+    std::optional<Time> hover_;
+    std::optional<Time> lastEvent_;
+    LatestJob reportJob_;
+    LatestJob runJob_;
+};
+
+} // namespace badput::ui

@@ -1,0 +1,95 @@
+#include "ui/common/table.h"
+
+#include "ui/common/qt_text.h"
+#include "ui/common/theme.h"
+
+#include <QHeaderView>
+
+#include <numeric>
+
+namespace badput::ui {
+
+class Table::Model : public QAbstractTableModel {
+public:
+    Model(QStringList headers, QObject* parent) : QAbstractTableModel(parent), headers_(std::move(headers)) {}
+
+    void reset(std::size_t count, CellAt cellAt) {
+        beginResetModel();
+        cellAt_ = std::move(cellAt);
+        order_.resize(count);
+        std::iota(order_.begin(), order_.end(), 0);
+        endResetModel();
+    }
+
+    std::size_t sourceRow(const QModelIndex& index) const { return order_[static_cast<std::size_t>(index.row())]; }
+
+    int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : static_cast<int>(order_.size()); }
+    int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : static_cast<int>(headers_.size()); }
+
+    QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override {
+        if (role == Qt::TextAlignmentRole && !order_.empty()) {
+            return data(index(0, section), role);
+        }
+        return role == Qt::DisplayRole ? headers_.value(section) : QVariant();
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        if (role != Qt::DisplayRole && role != Qt::ToolTipRole && role != Qt::TextAlignmentRole) {
+            return {};
+        }
+        const Cell cell = cellAt_(sourceRow(index), index.column());
+        if (role == Qt::TextAlignmentRole) {
+            return static_cast<int>(Qt::AlignVCenter | (cell.number ? Qt::AlignRight : Qt::AlignLeft));
+        }
+        return role == Qt::DisplayRole ? cell.text : plainTip(cell.text);
+    }
+
+    void sort(int column, Qt::SortOrder direction) override {
+        if (column < 0) {
+            return;
+        }
+        std::vector<std::pair<std::optional<double>, QString>> keys;
+        for (std::size_t row = 0; row < order_.size(); ++row) {
+            Cell cell = cellAt_(row, column);
+            keys.emplace_back(cell.number, std::move(cell.text));
+        }
+        beginResetModel();
+        std::ranges::stable_sort(order_, [&](std::size_t a, std::size_t b) {
+            const auto& [low, high] = direction == Qt::AscendingOrder ? std::tie(keys[a], keys[b]) : std::tie(keys[b], keys[a]);
+            return low.first != high.first ? low.first < high.first : low.second < high.second;
+        });
+        endResetModel();
+    }
+
+private:
+    QStringList headers_;
+    CellAt cellAt_;
+    std::vector<std::size_t> order_;
+};
+
+Table::Table(const QString& name, const QStringList& headers, const QList<int>& widths) : model_(new Model(headers, this)) {
+    setObjectName(name);
+    setAccessibleName(name);
+    setModel(model_);
+    setFont(uiFont(12));
+    header()->setFont(uiFont(12));
+    setRootIsDecorated(false);
+    setUniformRowHeights(true);
+    header()->setSortIndicator(-1, Qt::AscendingOrder);
+    setSortingEnabled(true);
+    for (int column = 0; column < widths.size(); ++column) {
+        setColumnWidth(column, widths[column]);
+    }
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& chosen) {
+        if (!chosen.isEmpty()) {
+            emit rowChosen(model_->sourceRow(chosen.front().topLeft()));
+        }
+    });
+}
+
+void Table::setRows(std::size_t count, CellAt cellAt) {
+    model_->reset(count, std::move(cellAt));
+    model_->sort(header()->sortIndicatorSection(), header()->sortIndicatorOrder());
+}
+
+} // namespace badput::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QTreeView>
+
+#include <functional>
+
+namespace badput::ui {
+
+/// A read-only, sortable table that asks for each cell as it is shown, so any length is instant.
+class Table : public QTreeView {
+    Q_OBJECT
+
+public:
+    struct Cell {
+        QString text;
+        std::optional<double> number{}; ///< If given, it sorts by this and aligns right.
+    };
+    using CellAt = std::function<Cell(std::size_t row, int column)>;
+
+    /// `widths` has one entry for each column but the last, which takes the rest.
+    Table(const QString& name, const QStringList& headers, const QList<int>& widths);
+
+    void setRows(std::size_t count, CellAt cellAt);
+
+signals:
+    /// `row` is as given to `setRows`, however the table is sorted.
+    void rowChosen(std::size_t row);
+
+private:
+    class Model;
+    Model* model_;
+};
+
+} // namespace badput::ui

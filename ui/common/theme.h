@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/analysis/goodput/losses.h"
+
+#include <QColor>
+#include <QFont>
+
+namespace badput::ui {
+
+/// Each layer has one hue everywhere; its states are shades of it.
+struct Theme {
+    QColor page;
+    QColor panel;
+    QColor line;
+    QColor text;
+    QColor muted;
+    QColor accent;
+    QColor highlight;
+    QColor neutral;
+    PerEnum<Layer, QColor> layers;
+    PerEnum<Layer, QColor> layerTexts; ///< With enough contrast for letters.
+    PerEnum<State, QColor> states;
+    std::array<QColor, 8> heat; ///< From usual to worst.
+
+    static const Theme& light();
+    static const Theme& dark();
+};
+
+/// The window's theme. Exports take theirs as an argument.
+const Theme& theme();
+void applyTheme(const Theme& chosen);
+
+QFont uiFont(int pixels, QFont::Weight weight = QFont::Normal);
+QFont codeFont(int pixels);
+
+} // namespace badput::ui

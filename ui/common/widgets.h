@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+
+#include <functional>
+
+/// The window's small parts. A `tone` picks a colour from resources/window.qss.
+namespace badput::ui {
+
+/// Always plain text.
+QLabel* makeLabel(const QString& text, int pixels = 13, const char* tone = "", QFont::Weight weight = QFont::Normal);
+/// Wraps, can be selected, and never widens its parent.
+QLabel* makeParagraph(const QString& text, int pixels = 13, const char* tone = "", QFont::Weight weight = QFont::Normal);
+QLabel* makeHeading(const QString& text);
+QPushButton* makeButton(const QString& text, const char* tone, std::function<void()> pressed);
+
+template <class Box>
+Box* makeBox(QWidget* parent, QMargins margins, int spacing) {
+    auto* box = new Box(parent);
+    box->setContentsMargins(margins);
+    box->setSpacing(spacing);
+    return box;
+}
+
+/// One line of plain text that ends in an ellipsis when it lacks room.
+class ElidedLabel : public QLabel {
+public:
+    ElidedLabel(int pixels, const char* tone, QFont::Weight weight = QFont::Normal);
+    QSize minimumSizeHint() const override;
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
+} // namespace badput::ui

@@ -1,0 +1,189 @@
+#include "ui/evidence/detail_page.h"
+
+#include "core/report/phrases.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+#include "ui/evidence/evidence_card.h"
+
+namespace badput::ui {
+
+DetailPage::DetailPage(Session& session)
+    : session_(&session), report_(&session.report()), column_(makeBox<QVBoxLayout>(this, {16, 12, 14, 12}, 7)) {
+    setObjectName("sideContent");
+    setAttribute(Qt::WA_StyledBackground);
+    const Focused focused = resolve(*report_, session.focus());
+    if (focused.occurrence != nullptr) {
+        showOccurrence(*focused.loss, *focused.occurrence);
+    } else if (focused.loss != nullptr) {
+        showLoss(*focused.loss);
+    } else if (focused.incident != nullptr) {
+        showIncident(*focused.incident);
+    } else {
+        showRun();
+    }
+    column_->addStretch();
+}
+
+void DetailPage::showRun() {
+    column_->addWidget(makeLabel(session_->selection() ? "The selection" : "The run", 17, "", QFont::DemiBold));
+    column_->addWidget(makeParagraph(qs(formatRange(report_->window)), 12, "muted"));
+    addNotes();
+    for (const auto& [name, value] : keyFigures(*report_)) {
+        addFact(qs(name), value);
+    }
+    constexpr std::size_t mostListed = 12;
+    const std::vector<const IncidentReport*> incidents = costliestIncidents(*report_, mostListed);
+    if (!incidents.empty()) {
+        addHeading(incidents.size() < report_->incidents.size() ? "Costliest incidents" : "Incidents");
+    }
+    for (const IncidentReport* entry : incidents) {
+        addLink(qs(entry->incident.cause.title), qs(formatDuration(entry->lost.time)), {{}, {}, entry->index});
+    }
+}
+
+void DetailPage::addNotes() {
+    if (report_->notes.empty()) {
+        return;
+    }
+    auto* notice = new QFrame;
+    notice->setObjectName("notice");
+    auto* lines = makeBox<QVBoxLayout>(notice, {10, 7, 8, 7}, 5);
+    for (const std::string& note : report_->notes) {
+        lines->addWidget(makeParagraph(qs(note), 12));
+    }
+    if (!report_->goodput.total) {
+        lines->addWidget(makeButton("Open the run's settings…", "link", [this] { emit settingsWanted(); }));
+    }
+    Session* session = session_;
+    if (report_->silentSince) {
+        lines->addWidget(makeButton("Mark the run as dead", "link", [session] { session->markDead(true); }));
+    } else if (session->canCountToNow() && !session->countsToNow()) {
+        lines->addWidget(makeButton("Count the time until now", "link", [session] { session->countToNow(true); }));
+    }
+    column_->addWidget(notice);
+}
+
+void DetailPage::showLoss(const Loss& loss) {
+    addTrail(nullptr, qs(loss.title));
+    const bool timeLeft = loss.id == LossId::Useful && !report_->goodput.total;
+    addTitle(loss.title, timeLeft ? "" : std::string(describe(loss.id).meaning));
+    addCost(loss.amount);
+    addFact("Basis", describeBasis(loss));
+    if (loss.occurrences.empty()) {
+        return;
+    }
+    const Occurrence& largest = loss.occurrences.front();
+    addHeading(loss.occurrences.size() == 1 ? "Cause" : QString("Largest of %1").arg(loss.occurrences.size()));
+    addLink(qs(largest.title), qs(formatDuration(largest.amount.time)), {loss.id, 0});
+    column_->addWidget(makeParagraph(qs(largest.cause.explanation)));
+    addCause(largest.cause);
+}
+
+void DetailPage::showOccurrence(const Loss& loss, const Occurrence& occurrence) {
+    addTrail(&loss, qs(occurrence.title));
+    addTitle(occurrence.cause.title, occurrence.cause.explanation);
+    addCost(occurrence.amount);
+    if (!occurrence.ranges.empty()) {
+        addFact("When", formatRange(occurrence.ranges.front().unitedWith(occurrence.ranges.back())));
+    }
+    addFact("Where", describeCulprits(occurrence.cause));
+    addFact("Basis", describeBasis(loss));
+    if (occurrence.incident) {
+        addLink("All that this incident cost", {}, {{}, {}, occurrence.incident});
+    }
+    addCause(occurrence.cause);
+}
+
+void DetailPage::showIncident(const IncidentReport& entry) {
+    const Incident& incident = entry.incident;
+    addTrail(nullptr, "Incident");
+    addTitle(incident.cause.title, incident.cause.explanation);
+    addCost(entry.lost);
+    addFact("Made of", describeLostStates(entry));
+    addFact("When", formatTime(incident.time));
+    addFact("Where", describeCulprits(incident.cause));
+    addFact("Category", std::string(titleOf(incident.category)) + (incident.planned ? ", planned" : ""));
+    addFact("Recovery", incident.recovery ? formatDuration(*incident.recovery) : "never");
+    addCause(incident.cause);
+}
+
+void DetailPage::addTrail(const Loss* loss, const QString& last) {
+    auto* trail = makeBox<QHBoxLayout>(nullptr, {}, 6);
+    const auto addStep = [&](const QString& text, const Focus& target) {
+        QPushButton* link = makeButton(text, "link", [session = session_, target] { session->setFocus(target); });
+        link->setFont(uiFont(12));
+        trail->addWidget(link);
+        trail->addWidget(makeLabel("›", 12, "muted"));
+    };
+    addStep("Run", {});
+    if (loss != nullptr) {
+        addStep(qs(loss->title), {loss->id});
+    }
+    auto* here = new ElidedLabel(12, "muted");
+    here->setText(last);
+    trail->addWidget(here, 1);
+    column_->addLayout(trail);
+}
+
+void DetailPage::addTitle(const std::string& title, const std::string& explanation) {
+    QLabel* label = makeParagraph(qs(title), 17, "", QFont::DemiBold);
+    label->setObjectName("detailTitle");
+    column_->addWidget(label);
+    if (!explanation.empty()) {
+        column_->addWidget(makeParagraph(qs(explanation)));
+    }
+}
+
+void DetailPage::addHeading(const QString& text) {
+    column_->addSpacing(5);
+    column_->addWidget(makeHeading(text));
+}
+
+void DetailPage::addFact(const QString& name, const std::string& value) {
+    if (value.empty()) {
+        return;
+    }
+    if (facts_ == nullptr) {
+        facts_ = new QGridLayout;
+        facts_->setContentsMargins(0, 3, 0, 0);
+        facts_->setHorizontalSpacing(14);
+        facts_->setVerticalSpacing(4);
+        facts_->setColumnStretch(1, 1);
+        column_->addLayout(facts_);
+    }
+    const int row = facts_->count() / 2;
+    facts_->addWidget(makeLabel(name, 12, "muted"), row, 0, Qt::AlignTop);
+    facts_->addWidget(makeParagraph(qs(value), 12), row, 1);
+}
+
+void DetailPage::addCost(const Amount& amount) {
+    addFact("Share", formatPercent(report_->shareOf(amount)) + " of capacity");
+    addFact("Cost", describeAmount(*report_, amount));
+}
+
+void DetailPage::addCause(const Cause& cause) {
+    if (!cause.evidence.empty()) {
+        addHeading("Evidence");
+    }
+    for (const Evidence& evidence : cause.evidence) {
+        column_->addWidget(new EvidenceCard(*session_, evidence));
+    }
+    if (!cause.advice.empty()) {
+        addHeading("What to do");
+        column_->addWidget(makeParagraph(qs(cause.advice)));
+    }
+}
+
+void DetailPage::addLink(const QString& text, const QString& aside, const Focus& target) {
+    QPushButton* link = makeButton({}, "link", [session = session_, target] { session->setFocus(target); });
+    link->setAccessibleName(text);
+    auto* label = new ElidedLabel(12, "model");
+    label->setText(text);
+    auto* row = makeBox<QHBoxLayout>(link, {}, 8);
+    row->addWidget(label, 1);
+    row->addWidget(makeLabel(aside, 12, "muted"));
+    column_->addWidget(link);
+}
+
+} // namespace badput::ui

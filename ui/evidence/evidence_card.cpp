@@ -1,0 +1,51 @@
+#include "ui/evidence/evidence_card.h"
+
+#include "core/model/text.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+#include "ui/evidence/source_lines.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+namespace badput::ui {
+
+EvidenceCard::EvidenceCard(Session& session, const Evidence& evidence) {
+    setObjectName("card");
+    auto* lines = new SourceLines;
+    const std::int64_t cited = evidence.verbatim ? evidence.where.line : 0;
+    lines->setLines({{{evidence.where.source, cited}, evidence.text}}, cited);
+
+    auto* note = new ElidedLabel(12, "", QFont::Medium);
+    note->setText(qs(evidence.note));
+    auto* top = makeBox<QHBoxLayout>(nullptr, {}, 10);
+    top->addWidget(note, 1);
+    const auto addLink = [&](const QString& text, std::function<void()> pressed) {
+        QPushButton* link = makeButton(text, "link", std::move(pressed));
+        link->setFont(uiFont(11));
+        top->addWidget(link);
+    };
+    if (evidence.span && session.window().overlaps(*evidence.span)) {
+        addLink("Zoom", [&session, span = *evidence.span] { session.frame(span); });
+    }
+    const QString place = qs(formatPlace(evidence.file, evidence.where.line));
+    addLink("Copy", [lines, place] { QGuiApplication::clipboard()->setText(place + ": " + lines->citedText()); });
+
+    auto* where = new ElidedLabel(11, "muted");
+    where->setText(place);
+    where->setToolTip(plainTip(place));
+    auto* layout = makeBox<QVBoxLayout>(this, {9, 7, 9, 8}, 3);
+    layout->addLayout(top);
+    layout->addWidget(where);
+    layout->addWidget(lines);
+
+    job_.request([run = session.run(), at = evidence.where](Progress& progress) { return run->context(at, progress); },
+                 [lines, line = evidence.where.line](std::vector<Excerpt> context) {
+                     if (!context.empty()) {
+                         lines->setLines(std::move(context), line);
+                     }
+                 });
+}
+
+} // namespace badput::ui

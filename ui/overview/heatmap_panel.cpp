@@ -1,0 +1,57 @@
+#include "ui/overview/heatmap_panel.h"
+
+#include "core/report/phrases.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
+
+#include <QComboBox>
+
+namespace badput::ui {
+
+HeatmapPanel::HeatmapPanel(Session& session) : view_(new HeatmapView(session)) {
+    auto* controls = makeBox<QHBoxLayout>(nullptr, {16, 6, 12, 4}, 6);
+    QLabel* heading = makeHeading("Ranks");
+    heading->setFixedWidth(static_cast<int>(TimeScale::leftGutter) - 16 - 6);
+    controls->addWidget(heading);
+
+    const auto addChoice = [&](const QString& name, const QStringList& choices, auto change) {
+        auto* box = new QComboBox;
+        box->setObjectName(name);
+        box->setAccessibleName(name);
+        box->setFont(uiFont(12));
+        box->addItems(choices);
+        box->setFocusPolicy(Qt::TabFocus);
+        connect(box, &QComboBox::activated, this, change);
+        controls->addWidget(box);
+        return box;
+    };
+    const auto setting = [this]<class Value, class Member>(Value /*kind*/, Member HeatmapOptions::*member) {
+        return [this, member](int index) {
+            HeatmapOptions options = view_->options();
+            options.*member = static_cast<Value>(index);
+            view_->setOptions(options);
+        };
+    };
+    QStringList measures;
+    for (const Measure measure : allOf<Measure>()) {
+        measures << qs(titleOf(measure));
+    }
+    QComboBox* measure = addChoice("Measure", measures, setting(Measure(), &HeatmapOptions::measure));
+    addChoice("Grouping", {"By rank", "By host", "By pipeline stage"}, setting(Grouping(), &HeatmapOptions::grouping));
+    addChoice("Order", {"In order", "Worst first"}, setting(RowOrder(), &HeatmapOptions::order));
+    addChoice("Rows", {"Fit all rows", "Scroll rows"}, [this](int index) { view_->setExpanded(index == 1); });
+
+    auto* caption = new ElidedLabel(11, "muted");
+    controls->addSpacing(6);
+    controls->addWidget(caption, 1);
+    connect(view_, &HeatmapView::heatmapChanged, this, [this, measure, caption] {
+        measure->setCurrentIndex(static_cast<int>(view_->heatmap().measure));
+        caption->setText(qs(describeCells(view_->heatmap())));
+    });
+
+    auto* layout = makeBox<QVBoxLayout>(this, {0, 0, 0, 2}, 0);
+    layout->addLayout(controls);
+    layout->addWidget(view_, 1);
+}
+
+} // namespace badput::ui

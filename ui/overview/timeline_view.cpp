@@ -1,0 +1,75 @@
+#include "ui/overview/timeline_view.h"
+
+#include "core/report/phrases.h"
+#include "ui/common/qt_text.h"
+
+namespace badput::ui {
+
+TimelineView::TimelineView(Session& session) : TimeView(session) {
+    setAccessibleName("Timeline of job states");
+    setMinimumHeight(190);
+}
+
+TimelineChart TimelineView::chart() const {
+    return {timeline_, session().zoom(), QRectF(rect()).adjusted(0, 5, 0, -3), theme()};
+}
+
+void TimelineView::fetch() {
+    job().request(
+        [run = session().run(), range = session().zoom(), columns = static_cast<int>(scale().width())](Progress&) {
+            return buildTimeline(run->history(), range, columns);
+        },
+        [this](Timeline timeline) {
+            timeline_ = std::move(timeline);
+            redraw();
+        });
+}
+
+void TimelineView::drawChart(QPainter& painter) const {
+    if (!timeline_.states.empty()) {
+        chart().draw(painter);
+    }
+}
+
+void TimelineView::drawLit(QPainter& painter) const {
+    if (session().lit().empty()) {
+        return;
+    }
+    const TimelineChart drawn = chart();
+    const QRectF band = drawn.stateBand();
+    double dimFrom = band.left();
+    const auto dimUntil = [&](double x) {
+        if (x > dimFrom) {
+            painter.fillRect(QRectF(dimFrom, band.top(), x - dimFrom, band.height()), withAlpha(theme().page, 0.66));
+        }
+    };
+    for (const TimeRange range : session().lit()) {
+        QRectF box = drawn.scale().boxOf(range, band.top(), drawn.plot().height(), 2);
+        box.setLeft(std::max(box.left(), dimFrom));
+        if (range.overlaps(session().zoom()) && box.width() > 0) {
+            dimUntil(box.left());
+            dimFrom = box.right();
+            painter.fillRect(box.adjusted(0, band.height(), 0, 0), withAlpha(theme().accent, 0.12));
+            painter.fillRect(QRectF(box.left(), band.top() - 3, box.width(), 2), theme().text);
+        }
+    }
+    dimUntil(band.right());
+}
+
+QString TimelineView::tipAt(QPointF point) const {
+    if (const Mark* mark = chart().markAt(point)) {
+        return qs(mark->label + '\n' + formatTime(mark->time));
+    }
+    const Time time = scale().timeAt(point.x());
+    const auto moment = momentAt(session().run()->history(), time);
+    return moment ? qs(describeMoment(*moment, time)) : QString();
+}
+
+void TimelineView::click(QPointF point) {
+    const History& history = session().run()->history();
+    const Mark* mark = chart().markAt(point);
+    session().setFocus(mark != nullptr ? focusOf(history, session().report(), *mark)
+                                       : focusAt(history, session().report(), scale().timeAt(point.x())));
+}
+
+} // namespace badput::ui

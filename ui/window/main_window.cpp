@@ -1,0 +1,292 @@
+#include "ui/window/main_window.h"
+
+#include "core/report/phrases.h"
+#include "core/run/window_bounds.h"
+#include "core/simulate/simulator.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
+#include "ui/window/export_dialog.h"
+#include "ui/window/help_dialogs.h"
+#include "ui/window/run_page.h"
+#include "ui/window/search_dialog.h"
+#include "ui/window/settings_dialog.h"
+#include "ui/window/start_page.h"
+
+#include <QApplication>
+#include <QDragEnterEvent>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QStatusBar>
+
+namespace badput::ui {
+namespace {
+
+constexpr const char* darkKey = "darkTheme";
+constexpr const char* geometryKey = "geometry";
+constexpr int messageMilliseconds = 6000;
+
+void showDialog(QDialog* dialog) {
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+}
+
+QStringList localFilesIn(const QMimeData& dropped) {
+    QStringList files;
+    for (const QUrl& url : dropped.urls()) {
+        if (url.isLocalFile()) {
+            files << url.toLocalFile();
+        }
+    }
+    return files;
+}
+
+} // namespace
+
+void prepareApplication() {
+    QApplication::setOrganizationName("badput");
+    QApplication::setApplicationName("Badput");
+    QApplication::setStyle("Fusion");
+    QApplication::setFont(uiFont(13));
+    QApplication::setWindowIcon(QIcon(":/icon.svg"));
+    const bool desktopIsDark = QApplication::palette().window().color().lightness() < 128;
+    applyTheme(QSettings().value(darkKey, desktopIsDark).toBool() ? Theme::dark() : Theme::light());
+}
+
+MainWindow::MainWindow() : pages_(new QStackedWidget), start_(new StartPage), runPage_(new RunPage(session_)) {
+    setAcceptDrops(true);
+    pages_->setObjectName("page");
+    pages_->addWidget(start_);
+    pages_->addWidget(runPage_);
+    setCentralWidget(pages_);
+    addFileMenu();
+    addViewMenu();
+    addAnalyseMenu();
+    addHelpMenu();
+    addStatusBar();
+    if (!restoreGeometry(QSettings().value(geometryKey).toByteArray())) {
+        resize(QSize(1600, 960).boundedTo(screen()->availableSize() - QSize(0, 28)));
+    }
+
+    connect(start_, &StartPage::folderWanted, this, [this] { askForInput(QFileDialog::Directory); });
+    connect(start_, &StartPage::filesWanted, this, [this] { askForInput(QFileDialog::ExistingFiles); });
+    connect(start_, &StartPage::demoWanted, this, [this] { open({{}, true}); });
+    connect(start_, &StartPage::pathsWanted, this, &MainWindow::openPaths);
+    connect(start_, &StartPage::cancelWanted, this, [this] { showStart({}); });
+    connect(runPage_, &RunPage::exportWanted, this, &MainWindow::showExport);
+    connect(runPage_, &RunPage::settingsWanted, this, [this] { showDialog(new SettingsDialog(session_, this)); });
+    connect(&openJob_, &LatestJob::failed, this, &MainWindow::showStart);
+    connect(&saveJob_, &LatestJob::failed, &session_, &Session::failed);
+    connect(&session_, &Session::failed, this, [this](const QString& message) {
+        if (findChild<QDialog*>("failureDialog") == nullptr) {
+            QDialog* dialog = makeMessageDialog("Badput", message, this);
+            dialog->setObjectName("failureDialog");
+            showDialog(dialog);
+        }
+    });
+    connect(&progressTimer_, &QTimer::timeout, this, [this] {
+        if (const Progress* progress = openJob_.progress()) {
+            start_->showProgress(opening_, *progress);
+        }
+    });
+    showStart({});
+}
+
+MainWindow::~MainWindow() {
+    // The widgets refer to the session, which as a member would otherwise go first.
+    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
+    delete pages_;
+}
+
+void MainWindow::open(const OpenRequest& request) {
+    showStart({});
+    QStringList paths;
+    for (const Path& path : request.paths) {
+        paths << QFileInfo(qs(path.string())).absoluteFilePath();
+    }
+    opening_ = request.demo ? "the simulated demo" : paths.join(", ");
+    openJob_.request(
+        [request](Progress& progress) {
+            const auto run = Run::open(request.demo ? std::vector{prepareDemo(progress)} : request.paths,
+                                       request.settings, progress);
+            return Results::of(run, parseWindow(request.from, request.to, run->history(), currentTime()));
+        },
+        [this, paths](Results results) {
+            if (!paths.isEmpty() && !results.run->location().settingsFile.empty()) {
+                StartPage::remember(paths);
+            }
+            runPage_->showOverview();
+            showPage(runPage_);
+            session_.open(std::move(results));
+        });
+    start_->showProgress(opening_, Progress());
+    progressTimer_.start(50);
+}
+
+void MainWindow::openPaths(const QStringList& paths) {
+    OpenRequest request;
+    std::ranges::transform(paths, std::back_inserter(request.paths), toPath);
+    open(request);
+}
+
+void MainWindow::showStart(const QString& failure) {
+    openJob_.cancel();
+    session_.close();
+    start_->showChoices(failure.left(1).toUpper() + failure.mid(1));
+    showPage(start_);
+}
+
+void MainWindow::showPage(QWidget* page) {
+    progressTimer_.stop();
+    pages_->setCurrentWidget(page);
+    page->setFocus();
+    statusBar()->setVisible(page == runPage_);
+    for (QAction* action : runActions_) {
+        action->setEnabled(page == runPage_);
+    }
+}
+
+void MainWindow::askForInput(QFileDialog::FileMode mode) {
+    auto* dialog = new QFileDialog(this, "Open a run");
+    dialog->setFileMode(mode);
+    connect(dialog, &QFileDialog::filesSelected, this, &MainWindow::openPaths);
+    showDialog(dialog);
+}
+
+void MainWindow::askWhereToSaveCase() {
+    auto* dialog = new QFileDialog(this, "Save as a case file", {}, "Case files (*.badput)");
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("badput");
+    dialog->selectFile("run.badput");
+    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) {
+        saveJob_.request(
+            [run = session_.run(), file](Progress& progress) {
+                copyCase(run->location().file, toPath(file), run->userSettings(), progress);
+                return "Saved " + file;
+            },
+            [this](const QString& message) { statusBar()->showMessage(message, messageMilliseconds); });
+    });
+    showDialog(dialog);
+}
+
+void MainWindow::showExport() {
+    auto* dialog = new ExportDialog(session_, runPage_->heatmapOptions(), this);
+    connect(dialog, &ExportDialog::exported, this,
+            [this](const QString& message) { statusBar()->showMessage(message, messageMilliseconds); });
+    showDialog(dialog);
+}
+
+QAction* MainWindow::addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys, std::function<void()> act) {
+    QAction* action = menu.addAction(text, this, std::move(act));
+    action->setShortcuts(keys);
+    runActions_ << action;
+    return action;
+}
+
+void MainWindow::addFileMenu() {
+    QMenu& menu = *menuBar()->addMenu("&File");
+    menu.addAction("&Open a folder…", QKeySequence("Ctrl+O"), this, [this] { askForInput(QFileDialog::Directory); });
+    menu.addAction("Open &files…", QKeySequence("Ctrl+Shift+O"), this, [this] { askForInput(QFileDialog::ExistingFiles); });
+    menu.addAction("Open the &demo", this, [this] { open({{}, true}); });
+    menu.addSeparator();
+    addRunAction(menu, "&Save as a case file…", {QKeySequence("Ctrl+S")}, [this] { askWhereToSaveCase(); });
+    addRunAction(menu, "&Export…", {QKeySequence("Ctrl+E")}, [this] { showExport(); });
+    menu.addSeparator();
+    addRunAction(menu, "&Close the run", {QKeySequence("Ctrl+W")}, [this] { showStart({}); });
+    menu.addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::addViewMenu() {
+    constexpr double zoomStep = 1.35;
+    constexpr Share panStep = 0.12;
+    QMenu& menu = *menuBar()->addMenu("&View");
+    addRunAction(menu, "Zoom in", {Qt::Key_W}, [this] { session_.zoomBy(1 / zoomStep); });
+    addRunAction(menu, "Zoom out", {Qt::Key_S}, [this] { session_.zoomBy(zoomStep); });
+    addRunAction(menu, "Pan left", {Qt::Key_A}, [this] { session_.panBy(-panStep); });
+    addRunAction(menu, "Pan right", {Qt::Key_D}, [this] { session_.panBy(panStep); });
+    addRunAction(menu, "Fit the selection", {Qt::Key_F}, [this] { session_.fit(); });
+    addRunAction(menu, "Show the whole run", {Qt::Key_0}, [this] { session_.setZoom(session_.window()); });
+    addRunAction(menu, "Go back", {QKeySequence("Alt+Left")}, [this] { session_.back(); });
+    menu.addSeparator();
+    addRunAction(menu, "Mark the selection", {Qt::Key_M}, [this] { session_.toggleMark(); });
+    addRunAction(menu, "Clear", {Qt::Key_Escape}, [this] { session_.clear(); });
+    menu.addSeparator();
+    QAction* dark = menu.addAction("&Dark theme", QKeySequence("Ctrl+D"), this, [](bool on) {
+        applyTheme(on ? Theme::dark() : Theme::light());
+        QSettings().setValue(darkKey, on);
+    });
+    dark->setCheckable(true);
+    dark->setChecked(&theme() == &Theme::dark());
+}
+
+void MainWindow::addAnalyseMenu() {
+    QMenu& menu = *menuBar()->addMenu("&Analyse");
+    addRunAction(menu, "&Search…", {Qt::Key_Slash, QKeySequence("Ctrl+F")},
+                 [this] { showDialog(new SearchDialog(session_, this)); });
+    addRunAction(menu, "Previous event", {Qt::Key_Comma}, [this] { session_.stepToEvent(-1); });
+    addRunAction(menu, "Next event", {Qt::Key_Period}, [this] { session_.stepToEvent(1); });
+    menu.addSeparator();
+    addRunAction(menu, "&Run settings…", {QKeySequence("Ctrl+R")}, [this] { emit runPage_->settingsWanted(); });
+    QAction* dead = menu.addAction("The silent run is &dead", &session_, &Session::markDead);
+    QAction* toNow = menu.addAction("Count the time until &now", &session_, &Session::countToNow);
+    dead->setCheckable(true);
+    toNow->setCheckable(true);
+    connect(&session_, &Session::runChanged, this, [this, dead, toNow] {
+        const bool open = session_.isOpen();
+        setWindowTitle(open ? qs(runTitle(session_.report())) + " – Badput" : "Badput");
+        dead->setChecked(open && session_.report().settings.flag("dead"));
+        dead->setEnabled(open && (dead->isChecked() || session_.run()->history().silent()));
+        toNow->setEnabled(open && session_.canCountToNow());
+        toNow->setChecked(open && session_.countsToNow());
+    });
+}
+
+void MainWindow::addHelpMenu() {
+    QMenu& menu = *menuBar()->addMenu("&Help");
+    menu.addAction("&Keys", Qt::Key_Question, this, [this] { showDialog(makeKeysDialog(this)); });
+    menu.addAction("&About", this, [this] {
+        showDialog(makeMessageDialog("About Badput",
+                                     "Badput " BADPUT_VERSION " shows where a training run's capacity went, and why.\n\n"
+                                     "It is built with Qt Charts, so this program is under the GNU GPL, version 3.",
+                                     this));
+    });
+}
+
+void MainWindow::addStatusBar() {
+    QPushButton* sources = makeButton({}, "link", [this] { runPage_->showSources(); });
+    sources->setFont(uiFont(12));
+    QLabel* clock = makeLabel({}, 12, "muted");
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->setFont(uiFont(12));
+    statusBar()->setContentsMargins(14, 0, 12, 0);
+    statusBar()->addWidget(sources);
+    statusBar()->addPermanentWidget(clock);
+    connect(&session_, &Session::reportChanged, this, [this, sources, clock] {
+        const Report& report = session_.report();
+        sources->setText(qs(describeSources(report)));
+        clock->setText(QString(report.simulated() ? "Simulated data · " : "") +
+                       (isWallClock(report.window.begin) ? "Times in UTC" : "Times on the source's own clock"));
+    });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!localFilesIn(*event->mimeData()).isEmpty()) {
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    openPaths(localFilesIn(*event->mimeData()));
+    // Never a move, after which a file manager would delete the inputs.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+    QSettings().setValue(geometryKey, saveGeometry());
+}
+
+} // namespace badput::ui

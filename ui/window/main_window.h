@@ -1,0 +1,69 @@
+#pragma once
+
+#include "ui/common/session.h"
+
+#include <QFileDialog>
+#include <QMainWindow>
+#include <QTimer>
+
+class QStackedWidget;
+
+namespace badput::ui {
+
+class RunPage;
+class StartPage;
+
+struct OpenRequest {
+    std::vector<Path> paths;
+    bool demo = false;
+    UserSettings settings{};
+    std::string from{};
+    std::string to{};
+};
+
+/// Sets the names, font, icon and theme that the window needs. Call once, before making one.
+void prepareApplication();
+
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    void open(const OpenRequest& request);
+    Session& session() { return session_; }
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    void addFileMenu();
+    void addViewMenu();
+    void addAnalyseMenu();
+    void addHelpMenu();
+    void addStatusBar();
+    /// An action that is enabled only while a run shows.
+    QAction* addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys, std::function<void()> act);
+
+    void openPaths(const QStringList& paths);
+    void askForInput(QFileDialog::FileMode mode);
+    void askWhereToSaveCase();
+    void showExport();
+    void showStart(const QString& failure);
+    void showPage(QWidget* page);
+
+    Session session_;
+    QStackedWidget* pages_;
+    StartPage* start_;
+    RunPage* runPage_;
+    QList<QAction*> runActions_;
+    QString opening_;
+    QTimer progressTimer_;
+    LatestJob openJob_;
+    LatestJob saveJob_;
+};
+
+} // namespace badput::ui

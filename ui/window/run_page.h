@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ui/common/session.h"
+
+#include <QWidget>
+
+class QTabBar;
+
+namespace badput::ui {
+
+class HeatmapPanel;
+
+/// An open run: the header, the pages, and the side panel.
+class RunPage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit RunPage(Session& session);
+
+    const HeatmapOptions& heatmapOptions() const;
+    void showOverview();
+    void showSources();
+
+signals:
+    void exportWanted();
+    void settingsWanted();
+
+private:
+    QWidget* makeOverview(Session& session);
+    QWidget* makeTabRow(Session& session);
+
+    QTabBar* tabs_;
+    HeatmapPanel* heatmap_;
+};
+
+} // namespace badput::ui

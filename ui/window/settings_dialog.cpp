@@ -1,0 +1,115 @@
+#include "ui/window/settings_dialog.h"
+
+#include "core/analysis/history/gpu_peaks.h"
+#include "core/report/phrases.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
+
+#include <QCompleter>
+#include <QLineEdit>
+
+namespace badput::ui {
+namespace {
+
+QStringList suggestionsFor(const SettingSpec& spec) {
+    QStringList suggestions = qs(spec.choices).split(' ', Qt::SkipEmptyParts);
+    for (const GpuPeaks& device : gpuPeakTable()) {
+        if (spec.key == "gpu") {
+            suggestions << qs(device.names.front());
+        }
+        for (const auto& entry : device.tflops) {
+            if (spec.key == "precision") {
+                suggestions << qs(entry.first);
+            }
+        }
+    }
+    suggestions.removeDuplicates();
+    return suggestions;
+}
+
+} // namespace
+
+SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
+    : QDialog(parent), session_(&session), outcome_(makeParagraph({})), apply_(makeButton("Apply", "primary", [this] {
+          session_->changeSettings(typed());
+          accept();
+      })) {
+    setWindowTitle("Run settings");
+    setMinimumWidth(680);
+    auto* grid = new QGridLayout;
+    grid->setVerticalSpacing(4);
+    grid->setHorizontalSpacing(12);
+    grid->setColumnStretch(2, 1);
+    const UserSettings& user = session.run()->userSettings();
+    for (const SettingSpec& spec : settingSpecs()) {
+        if (spec.key == "tp") {
+            break; // The layout and what follows it play no part in MFU.
+        }
+        const Row& row = rows_.emplace_back(Row{std::string(spec.key), new QLineEdit, new ElidedLabel(12, "muted")});
+        row.edit->setObjectName(qs(spec.key));
+        row.edit->setAccessibleName(qs(spec.label));
+        row.edit->setFixedWidth(210);
+        if (const auto given = user.find(spec.key); given != user.end()) {
+            row.edit->setText(qs(given->second));
+        }
+        auto* completer = new QCompleter(suggestionsFor(spec), row.edit);
+        completer->setCaseSensitivity(Qt::CaseInsensitive);
+        completer->setFilterMode(Qt::MatchContains);
+        row.edit->setCompleter(completer);
+        connect(row.edit, &QLineEdit::textChanged, this, &SettingsDialog::preview);
+        const int line = static_cast<int>(rows_.size());
+        grid->addWidget(makeLabel(qs(spec.label)), line, 0);
+        grid->addWidget(row.edit, line, 1);
+        grid->addWidget(row.origin, line, 2);
+    }
+    outcome_->setObjectName("outcome");
+    outcome_->setMinimumHeight(52);
+    apply_->setDefault(true);
+    auto* buttons = makeBox<QHBoxLayout>(nullptr, {}, 8);
+    buttons->addWidget(outcome_, 1);
+    buttons->addWidget(makeButton("Cancel", "", [this] { reject(); }), 0, Qt::AlignBottom);
+    buttons->addWidget(apply_, 0, Qt::AlignBottom);
+
+    auto* column = makeBox<QVBoxLayout>(this, {20, 16, 20, 16}, 10);
+    column->addWidget(makeParagraph("What you type overrides the files, for the whole run. Leave a field empty to use "
+                                    "their value, shown in grey. 70B and 7e10 are both fine.", 12, "muted"));
+    column->addLayout(grid);
+    column->addLayout(buttons);
+    show(*session.whole().report);
+}
+
+UserSettings SettingsDialog::typed() const {
+    UserSettings settings = session_->run()->userSettings();
+    for (const Row& row : rows_) {
+        settings.erase(row.key);
+        if (const QString text = row.edit->text().trimmed(); !text.isEmpty()) {
+            settings[row.key] = settingText(parseSetting(row.key, text.toStdString()));
+        }
+    }
+    return settings;
+}
+
+void SettingsDialog::preview() {
+    try {
+        job_.request([run = session_->run(), settings = typed(), window = session_->window()](
+                         Progress&) { return Results::of(run->withSettings(settings), window); },
+                     [this](const Results& results) { show(*results.report); });
+        apply_->setEnabled(true);
+    } catch (const UsageError& error) {
+        job_.cancel();
+        outcome_->setText(error.what());
+        apply_->setEnabled(false);
+    }
+}
+
+void SettingsDialog::show(const Report& report) {
+    for (const Row& row : rows_) {
+        const Setting* setting = report.settings.find(row.key);
+        const bool fromFiles = setting != nullptr && setting->origin != Origin::User;
+        row.edit->setPlaceholderText(fromFiles ? qs(settingText(setting->value)) : QString());
+        row.origin->setText(setting != nullptr ? qs(describeOrigin(report, *setting)) : "not given");
+    }
+    outcome_->setText(qs(describeMfu(report)));
+}
+
+} // namespace badput::ui

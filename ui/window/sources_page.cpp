@@ -1,0 +1,81 @@
+#include "ui/window/sources_page.h"
+
+#include "core/report/phrases.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/evidence/evidence_card.h"
+
+namespace badput::ui {
+namespace {
+
+Table::Cell countCell(std::int64_t count) {
+    return {qs(formatCount(count)), count};
+}
+
+Table::Cell sourceCell(const Source& source, int column) {
+    switch (column) {
+    case 0: return {qs(source.name)};
+    case 1: return countCell(source.counts.records);
+    case 2: return countCell(source.counts.skipped);
+    default: return {source.format.empty() ? "not read" : qs(source.format)};
+    }
+}
+
+Table::Cell problemCell(const ReportedProblem& problem, int column) {
+    switch (column) {
+    case 0: return {qs(problem.file)};
+    case 1: return {problem.where.line > 0 ? QString::number(problem.where.line) : QString(), problem.where.line};
+    default: return {qs(problem.message)};
+    }
+}
+
+QWidget* makeProblemDetail(Session& session, const ReportedProblem& problem) {
+    auto* detail = new QWidget;
+    auto* column = makeBox<QVBoxLayout>(detail, {}, 6);
+    column->addWidget(makeParagraph(qs(describeProblem(problem))));
+    if (problem.where.line > 0) {
+        column->addWidget(new EvidenceCard(session, {problem.where, "The line", "(its text was not kept)", problem.file}));
+    }
+    return detail;
+}
+
+} // namespace
+
+SourcesPage::SourcesPage(Session& session) {
+    auto* sources = new Table("Sources", {"File", "Records", "Skipped", "Format"}, {480, 110, 90});
+    auto* problems = new Table("Problems", {"File", "Line", "Problem"}, {220, 80});
+    QLabel* sourcesHeading = makeHeading({});
+    QLabel* problemsHeading = makeHeading({});
+    auto* detail = makeBox<QVBoxLayout>(nullptr, {}, 0);
+    auto* column = makeBox<QVBoxLayout>(this, {16, 12, 16, 12}, 8);
+    column->addWidget(sourcesHeading);
+    column->addWidget(sources, 1);
+    column->addWidget(problemsHeading);
+    column->addWidget(problems, 1);
+    column->addLayout(detail);
+
+    const auto clearDetail = [detail] {
+        if (const QLayoutItem* item = detail->itemAt(0)) {
+            delete item->widget();
+        }
+    };
+    connect(&session, &Session::runChanged, this, [=, &session] {
+        const Results results = session.whole();
+        clearDetail();
+        sources->setRows(session.isOpen() ? results.report->sources.size() : 0,
+                         [results](std::size_t row, int at) { return sourceCell(results.report->sources[row], at); });
+        const std::size_t count = session.isOpen() ? results.report->problems.size() : 0;
+        problems->setRows(count, [results](std::size_t row, int at) { return problemCell(results.report->problems[row], at); });
+        problems->setVisible(count > 0);
+        sourcesHeading->setText(session.isOpen() ? qs(describeSources(*results.report)) : QString());
+        problemsHeading->setText(count > 0 ? qs(formatCount(static_cast<std::int64_t>(count), "problem"))
+                                           : "Every line of every file was read.");
+    });
+    connect(problems, &Table::rowChosen, this, [=, &session](std::size_t row) {
+        clearDetail();
+        detail->addWidget(makeProblemDetail(session, session.whole().report->problems[row]));
+    });
+}
+
+} // namespace badput::ui
