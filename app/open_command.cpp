@@ -7,10 +7,13 @@ namespace badput::app {
 
 void execute(const OpenCommand& command) {
     const InputOptions& input = command.input;
-    const ui::OpenRequest request{input.paths, command.demo, parseAssignments(input.assignments), input.from, input.to};
+    const ui::OpenRequest request{input.paths, command.demo, parseAssignments(input.assignments),
+                                  input.from, input.to};
 #ifdef __linux__
-    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty)) {
-        throw Error("there is no display for the window. `badput report` and `badput export` need none");
+    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                            qEnvironmentVariableIsEmpty)) {
+        throw Error(
+            "there is no display for the window. `badput report` and `badput export` need none");
     }
 #endif
     int argc = 1;

@@ -52,7 +52,8 @@ struct SimulateCommand {
     Path truth;
 };
 
-using Command = std::variant<OpenCommand, ImportCommand, ReportCommand, ExportCommand, SimulateCommand>;
+using Command =
+    std::variant<OpenCommand, ImportCommand, ReportCommand, ExportCommand, SimulateCommand>;
 
 /// Each throws on failure.
 void execute(const OpenCommand& command);

@@ -9,8 +9,9 @@ void execute(const SimulateCommand& command) {
     const Scenario scenario = command.demo ? demoScenario() : randomScenario(command.scenario);
     Progress unseen;
     // A progress bar would garble the events, or the bar of the command that they are piped to.
-    const Truth truth = command.output == "-" ? simulateTo(scenario, command.output, unseen)
-                                              : simulateTo(scenario, command.output, TerminalProgress().progress());
+    const Truth truth = command.output == "-"
+                            ? simulateTo(scenario, command.output, unseen)
+                            : simulateTo(scenario, command.output, TerminalProgress().progress());
     if (!command.truth.empty()) {
         writeFile(command.truth, truthAsJson(truth));
     }

@@ -50,8 +50,9 @@ TerminalProgress::TerminalProgress() {
     runningJob() = &progress_;
     handleSignalsWith(cancelRunningJob);
     if (isatty(STDERR_FILENO) != 0) {
-        display_ = std::async(std::launch::async,
-                              [this, finished = finished_.get_future()] { display(progress_, finished); });
+        display_ = std::async(std::launch::async, [this, finished = finished_.get_future()] {
+            display(progress_, finished);
+        });
     }
 }
 

@@ -61,7 +61,8 @@ std::optional<std::string_view> plainString(const char* begin) {
 template <class Container>
 bool readNested(simdjson::simdjson_result<Container> result, Field& field) {
     Container container;
-    return std::move(result).get(container) == simdjson::SUCCESS && container.raw_json().get(field.text) == simdjson::SUCCESS;
+    return std::move(result).get(container) == simdjson::SUCCESS &&
+           container.raw_json().get(field.text) == simdjson::SUCCESS;
 }
 
 bool readValue(ondemand::value& value, Field& field) {

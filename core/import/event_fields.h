@@ -12,16 +12,40 @@ namespace badput {
 
 /// The keys that events give a meaning to, but for run settings and metrics.
 enum class Key : std::uint8_t {
-    Type, Ts, Rank, Step, Dur, Compute, Data, Comm, End, Tokens, Loss, Host, GpuIndex, Event,
-    Status, JobId, Name, Ok, Done, Message, Category, Injected, Pci, PpStage, Labels, Versions,
+    Type,
+    Ts,
+    Rank,
+    Step,
+    Dur,
+    Compute,
+    Data,
+    Comm,
+    End,
+    Tokens,
+    Loss,
+    Host,
+    GpuIndex,
+    Event,
+    Status,
+    JobId,
+    Name,
+    Ok,
+    Done,
+    Message,
+    Category,
+    Injected,
+    Pci,
+    PpStage,
+    Labels,
+    Versions,
 };
 template <>
 struct Names<Key> {
     static constexpr std::array<std::string_view, 26> values{
-        "type",   "ts",     "rank",     "step",     "dur",       "compute", "data",
-        "comm",   "end",    "tokens",   "loss",     "host",      "gpu_index", "event",
-        "status", "job_id", "name",     "ok",       "done",      "message", "category",
-        "injected", "pci",  "pp_stage", "labels",   "versions"};
+        "type",     "ts",     "rank",     "step",   "dur",     "compute",   "data",
+        "comm",     "end",    "tokens",   "loss",   "host",    "gpu_index", "event",
+        "status",   "job_id", "name",     "ok",     "done",    "message",   "category",
+        "injected", "pci",    "pp_stage", "labels", "versions"};
 };
 
 struct Field {
@@ -39,7 +63,8 @@ struct BadRecord {
 /// The views last until this thread parses another object.
 class EventFields {
 public:
-    /// False if `json` is not one valid object. `LineBlock::padding` bytes after it must be readable.
+    /// False if `json` is not one valid object. `LineBlock::padding` bytes after it must be
+    /// readable.
     bool parse(std::string_view json);
 
     /// Null when the key is missing or null.

@@ -40,9 +40,9 @@ public:
         const std::string_view written = fields_->text(Key::Type);
         using Build = void (EventBuilder::*)();
         static const std::map<std::string, Build> types{
-            {"step", &EventBuilder::step},   {"run", &EventBuilder::run},
-            {"rank", &EventBuilder::place},  {"job", &EventBuilder::job},
-            {"phase", &EventBuilder::phase}, {"fault", &EventBuilder::fault},
+            {"step", &EventBuilder::step},    {"run", &EventBuilder::run},
+            {"rank", &EventBuilder::place},   {"job", &EventBuilder::job},
+            {"phase", &EventBuilder::phase},  {"fault", &EventBuilder::fault},
             {"metric", &EventBuilder::metric}};
         const auto type = types.find(lowercase(written));
         if (type == types.end()) {
@@ -138,7 +138,8 @@ private:
             sink_->facts().settings.push_back(
                 {key, settingText(parseSetting(key, value)), from, Origin::RunRecord, where_});
         } catch (const UsageError& error) {
-            result_->problem += fmt::format("{}{}", result_->problem.empty() ? "" : ". ", error.what());
+            result_->problem +=
+                fmt::format("{}{}", result_->problem.empty() ? "" : ". ", error.what());
         }
     }
 
@@ -146,7 +147,8 @@ private:
     void run() {
         const auto from = fields_->time(Key::Ts);
         for (const Field& field : fields_->all()) {
-            if (const std::string key = lowercase(trimmed(field.key)); findSetting(key) != nullptr) {
+            if (const std::string key = lowercase(trimmed(field.key));
+                findSetting(key) != nullptr) {
                 addSetting(key, shortened(field.text, limits::excerptBytes), from);
             }
         }
@@ -262,7 +264,8 @@ private:
 
 } // namespace
 
-EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink, StepShapes& shapes) {
+EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink,
+                       StepShapes& shapes) {
     thread_local EventFields fields;
     EventResult result;
     result.wellFormed = fields.parse(json);

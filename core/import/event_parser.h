@@ -16,6 +16,7 @@ struct EventResult {
 
 /// Turns one JSON object into records. `LineBlock::padding` bytes after it must be readable.
 /// If it is a step, `shapes` learns it.
-EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink, StepShapes& shapes);
+EventResult parseEvent(std::string_view json, SourceLine where, RecordSink& sink,
+                       StepShapes& shapes);
 
 } // namespace badput

@@ -18,8 +18,9 @@ bool matchesBytes(std::string_view head, const RE2& pattern) {
 }
 
 bool holdsEvents(std::string_view head) {
-    static const RE2 event(R"re((?i)"\s*type\s*"\s*:\s*"\s*(run|rank|job|step|phase|fault|metric)\s*")re",
-                           RE2::Latin1);
+    static const RE2 event(
+        R"re((?i)"\s*type\s*"\s*:\s*"\s*(run|rank|job|step|phase|fault|metric)\s*")re",
+        RE2::Latin1);
     return matchesBytes(head, event);
 }
 
@@ -82,7 +83,8 @@ private:
         bool cited = false;
         int falseStarts = 0;
         bool anyRead = false;
-        for (auto open = text.find('{'); open != std::string_view::npos && falseStarts < mostFalseStarts;
+        for (auto open = text.find('{');
+             open != std::string_view::npos && falseStarts < mostFalseStarts;
              open = text.find('{')) {
             text.remove_prefix(open);
             const std::size_t length = JsonObjectScanner().endOfObject(text);
@@ -102,10 +104,11 @@ private:
         }
         if (falseStarts > 0 || !anyRead) {
             EventResult broken;
-            broken.problem = falseStarts > 0
-                                 ? "the record is cut off or is not valid UTF-8 JSON; write each "
-                                   "with json.dumps, on a line of its own"
-                                 : "the line holds no JSON object; keep other output in another file";
+            broken.problem =
+                falseStarts > 0
+                    ? "the record is cut off or is not valid UTF-8 JSON; write each "
+                      "with json.dumps, on a line of its own"
+                    : "the line holds no JSON object; keep other output in another file";
             cited = count(broken, where);
         }
         return cited;

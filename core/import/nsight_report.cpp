@@ -38,10 +38,10 @@ void readNsightReport(Input& input, SourceId source, RecordSink& sink, RecordCou
     }
     const TemporaryFile exported = TemporaryFile::scratch(".sqlite");
     const TemporaryFile log = TemporaryFile::scratch();
-    const auto exitCode =
-        runProgram({"nsys", "export", "--type", "sqlite", "--include-json=true",
-                    "--force-overwrite=true", "--output", exported.path().string(), report.string()},
-                   log.path(), input.progress());
+    const auto exitCode = runProgram({"nsys", "export", "--type", "sqlite", "--include-json=true",
+                                      "--force-overwrite=true", "--output",
+                                      exported.path().string(), report.string()},
+                                     log.path(), input.progress());
     const std::string command = fmt::format("nsys export --type sqlite --include-json=true {}",
                                             shellWord(input.path().string()));
     if (!exitCode) {

@@ -61,8 +61,8 @@ public:
     }
 
 private:
-    /// Visits each row, whose columns are rowid, start, end and then `wanted`. Damage costs the rest
-    /// of that table alone.
+    /// Visits each row, whose columns are rowid, start, end and then `wanted`. Damage costs the
+    /// rest of that table alone.
     template <class Visit>
     void scan(const std::string& table, const std::vector<std::string_view>& wanted,
               std::string_view filter, Visit visit) {
@@ -108,9 +108,9 @@ private:
         };
         if (!start || !end || !plausible(start) || !plausible(end) || *end < *start) {
             ++counts_->skipped;
-            sink_->add(Problem{{source_, span.line},
-                               fmt::format("this row of {} has no valid start and end; {}", table_,
-                                           exportAgain)});
+            sink_->add(Problem{
+                {source_, span.line},
+                fmt::format("this row of {} has no valid start and end; {}", table_, exportAgain)});
             return false;
         }
         span.start = clock_.origin + (*start - clock_.shift);

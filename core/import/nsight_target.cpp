@@ -26,8 +26,8 @@ std::optional<Value> lookUp(const Database& database, std::string_view table,
     if (!database.hasTable(table) || !database.hasColumn(table, column)) {
         return std::nullopt;
     }
-    return database.value<Value>(fmt::format("SELECT {} FROM {} WHERE {}", column, table, condition),
-                                 parameters...);
+    return database.value<Value>(
+        fmt::format("SELECT {} FROM {} WHERE {}", column, table, condition), parameters...);
 }
 
 void keepIfListed(std::string_view assignment, Variables& kept) {
@@ -60,7 +60,8 @@ Variables readVariables(const Database& database) {
 
 std::optional<int> numberIn(const Variables& variables, std::string_view key) {
     const auto variable = variables.find(key);
-    const auto number = variable == variables.end() ? std::nullopt : Decimal::parse(variable->second);
+    const auto number =
+        variable == variables.end() ? std::nullopt : Decimal::parse(variable->second);
     const std::int64_t value = number ? number->times10(0).value_or(-1) : -1;
     return value >= 0 && value <= limits::highestRank ? std::optional(static_cast<int>(value))
                                                       : std::nullopt;
@@ -69,9 +70,10 @@ std::optional<int> numberIn(const Variables& variables, std::string_view key) {
 TraceGpuRecord describeGpu(const Database& database, NsightGpu gpu) {
     // Events carry the CUDA ordinal, which need not be the id in the table of GPUs.
     constexpr std::int64_t processesPerMachine = 1 << 24;
-    const int id = lookUp<int>(database, "TARGET_INFO_CUDA_DEVICE", "gpuId",
-                               "pid = ? AND cudaId = ?", gpu.process % processesPerMachine, gpu.device)
-                       .value_or(gpu.device);
+    const int id =
+        lookUp<int>(database, "TARGET_INFO_CUDA_DEVICE", "gpuId", "pid = ? AND cudaId = ?",
+                    gpu.process % processesPerMachine, gpu.device)
+            .value_or(gpu.device);
     const auto property = [&](std::string_view column) {
         return lookUp<std::string>(database, "TARGET_INFO_GPU", column, "id = ?", id).value_or("");
     };

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::size_t mostShapes = 4;
 constexpr std::size_t wordBytes = sizeof(std::uint64_t);
-constexpr std::array stepKeys{Key::Ts, Key::End, Key::Dur, Key::Step, Key::Rank, Key::Compute,
-                              Key::Data, Key::Comm, Key::Tokens, Key::Loss};
+constexpr std::array stepKeys{Key::Ts,      Key::End,  Key::Dur,  Key::Step,   Key::Rank,
+                              Key::Compute, Key::Data, Key::Comm, Key::Tokens, Key::Loss};
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -36,7 +36,8 @@ bool startsWithPart(const char* text, const StepShapes::Part& part) {
 /// Appends the digits at `at` to `value`, eight at a time and with no branch for each.
 [[gnu::always_inline]] inline int takeDigits(const char*& at, std::uint64_t& value) {
     int total = 0;
-    for (int count = wordBytes; count == wordBytes && total <= Decimal::mostDigits; total += count) {
+    for (int count = wordBytes; count == wordBytes && total <= Decimal::mostDigits;
+         total += count) {
         std::uint64_t word = wordAt(at) ^ 0x3030303030303030U;
         count = std::countr_zero((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) / 8;
         if (count == 0) {
@@ -74,7 +75,9 @@ bool storeNumber(const StepShapes::Part& part, const Decimal& number, StepRecord
         return time.has_value();
     }
     const std::int64_t value = number.times10(part.decimals).value_or(-1);
-    const auto wholeUpTo = [&](std::int64_t most) { return value >= 0 && value <= most && number.isWhole(); };
+    const auto wholeUpTo = [&](std::int64_t most) {
+        return value >= 0 && value <= most && number.isWhole();
+    };
     switch (part.key) {
     case Key::Dur: step.duration = Duration(value); break;
     case Key::Compute: step.compute = Duration(value); break;
@@ -101,7 +104,8 @@ bool takeString(const char*& at, const char* end, Key key, StepRecord& step, boo
     return stamp.has_value();
 }
 
-bool readShape(const StepShapes::Shape& shape, std::string_view json, StepRecord& step, bool& zoneless) {
+bool readShape(const StepShapes::Shape& shape, std::string_view json, StepRecord& step,
+               bool& zoneless) {
     const char* at = json.data();
     const char* const end = at + json.size();
     for (const StepShapes::Part& part : shape.parts) {
@@ -129,7 +133,8 @@ void StepShapes::learn(std::string_view json, const EventFields& fields) {
     }
     const char* fixedFrom = json.data();
     for (const Field& field : fields.all()) {
-        const auto* key = std::ranges::find(stepKeys, &field, [&](Key k) { return fields.find(k); });
+        const auto* key =
+            std::ranges::find(stepKeys, &field, [&](Key k) { return fields.find(k); });
         const bool used = key != stepKeys.end();
         // A string with escapes has been copied out of the line.
         const bool inLine = std::less_equal()(fixedFrom, field.text.data()) &&
@@ -141,10 +146,12 @@ void StepShapes::learn(std::string_view json, const EventFields& fields) {
             return;
         }
         if (varies && &field != fields.find(Key::Type)) {
-            Part& part = shape.parts.emplace_back(Part{{fixedFrom, field.text.data()}, 0, used ? *key : Key::Name, 0, quoted});
+            Part& part = shape.parts.emplace_back(
+                Part{{fixedFrom, field.text.data()}, 0, used ? *key : Key::Name, 0, quoted});
             part.length = part.before.size();
             part.before.append(wordBytes, ' ');
-            const bool whole = part.key == Key::Step || part.key == Key::Rank || part.key == Key::Tokens;
+            const bool whole =
+                part.key == Key::Step || part.key == Key::Rank || part.key == Key::Tokens;
             part.decimals = whole ? 0 : (part.key == Key::Loss ? lossDecimals : field.decimals);
             fixedFrom = field.text.data() + field.text.size();
         }

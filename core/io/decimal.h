@@ -19,7 +19,7 @@ struct Decimal {
     static std::optional<Decimal> parse(std::string_view text);
 
     /// The number times 10^`power`, rounded; nothing if that overflows.
-    std::optional<std::int64_t> times10(int power) const {
+    [[gnu::always_inline]] std::optional<std::int64_t> times10(int power) const {
         power += exponent;
         std::uint64_t value = digits;
         if (value == 0 || power < -mostDigits) {
@@ -37,7 +37,8 @@ struct Decimal {
     }
 
     bool isWhole() const {
-        return exponent >= 0 || digits == 0 || (exponent >= -mostDigits && digits % tenTo(-exponent) == 0);
+        return exponent >= 0 || digits == 0 ||
+               (exponent >= -mostDigits && digits % tenTo(-exponent) == 0);
     }
 
     /// Whether its size is below 10^`power`.

@@ -75,7 +75,8 @@ TemporaryFile::~TemporaryFile() {
 
 void TemporaryFile::publishAs(const Path& target) {
     const int descriptor = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-    std::error_code error = descriptor < 0 || fsync(descriptor) != 0 ? lastError() : std::error_code();
+    std::error_code error =
+        descriptor < 0 || fsync(descriptor) != 0 ? lastError() : std::error_code();
     if (descriptor >= 0) {
         close(descriptor);
     }

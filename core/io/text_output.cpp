@@ -35,10 +35,11 @@ void TextOutput::write(std::string_view text, bool last) {
         ZSTD_inBuffer in{text.data(), text.size(), 0};
         for (bool more = true; more;) {
             ZSTD_outBuffer out{packed.data(), packed.size(), 0};
-            const std::size_t left =
-                ZSTD_compressStream2(compressor_.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
+            const std::size_t left = ZSTD_compressStream2(compressor_.get(), &out, &in,
+                                                          last ? ZSTD_e_end : ZSTD_e_continue);
             if (ZSTD_isError(left) != 0) {
-                throw Error(fmt::format("cannot compress {}: {}", target_.string(), ZSTD_getErrorName(left)));
+                throw Error(fmt::format("cannot compress {}: {}", target_.string(),
+                                        ZSTD_getErrorName(left)));
             }
             stream_->write(packed.data(), static_cast<std::streamsize>(out.pos));
             more = last ? left > 0 : in.pos < in.size;
@@ -47,8 +48,9 @@ void TextOutput::write(std::string_view text, bool last) {
         *stream_ << text;
     }
     if (!stream_->flush()) {
-        throw Error(fmt::format("cannot write {}; check that it is no folder, and that its disk has space",
-                                target_ == "-" ? "the output" : target_.string()));
+        throw Error(
+            fmt::format("cannot write {}; check that it is no folder, and that its disk has space",
+                        target_ == "-" ? "the output" : target_.string()));
     }
 }
 

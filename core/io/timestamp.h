@@ -15,7 +15,7 @@ struct Timestamp {
 
 /// In seconds, milliseconds, microseconds or nanoseconds, as its size gives away: 10^11 seconds is
 /// the year 5138 and 10^11 milliseconds is 1973. Nothing outside 1970 to 2100.
-inline std::optional<Time> unixTime(const Decimal& number) {
+[[gnu::always_inline]] inline std::optional<Time> unixTime(const Decimal& number) {
     int decimals = 9;
     while (decimals > 0 && !number.isBelowTenTo(20 - decimals)) {
         decimals -= 3;

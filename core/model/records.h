@@ -121,7 +121,14 @@ struct MetricRecord {
 };
 
 /// The numbers are stored in case files.
-enum class SpanKind : std::uint8_t { Kernel = 0, Copy = 1, Fill = 2, Graph = 3, Call = 4, Range = 5 };
+enum class SpanKind : std::uint8_t {
+    Kernel = 0,
+    Copy = 1,
+    Fill = 2,
+    Graph = 3,
+    Call = 4,
+    Range = 5
+};
 
 /// A stretch of a profiler trace. The texts are borrowed from whoever hands the record over.
 struct SpanRecord {

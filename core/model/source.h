@@ -32,8 +32,8 @@ struct RecordCounts {
 /// One input file. An empty `format` means that it was not recognised.
 struct Source {
     SourceId id{};
-    std::string name; ///< As shown: relative to the folder that was opened.
-    std::string path; ///< Absolute, but for a pipe.
+    std::string name;        ///< As shown: relative to the folder that was opened.
+    std::string path;        ///< Absolute, but for a pipe.
     std::string fingerprint; ///< Empty for a pipe.
     std::string format;
     std::int64_t bytesRead = 0;

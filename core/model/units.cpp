@@ -86,9 +86,11 @@ std::string formatDuration(Duration duration) {
 
 std::string formatRoughly(Duration duration) {
     if (duration >= 100min) {
-        return fmt::format("{:.1f} {}", ratio(duration, duration >= 48h ? 24h : 1h), duration >= 48h ? "d" : "h");
+        return fmt::format("{:.1f} {}", ratio(duration, duration >= 48h ? 24h : 1h),
+                           duration >= 48h ? "d" : "h");
     }
-    return duration >= 10min ? fmt::format("{:.0f} min", ratio(duration, 1min)) : formatDuration(duration);
+    return duration >= 10min ? fmt::format("{:.0f} min", ratio(duration, 1min))
+                             : formatDuration(duration);
 }
 
 std::string formatIso(Time time) {

@@ -10,8 +10,9 @@ std::string waterfallAsCsv(const Report& report) {
     };
     std::string csv = "id,label,layer,seconds,share,basis,gpu_hours,cost\n";
     for (const Loss& loss : report.waterfall) {
-        csv += fmt::format("{},{},{},{},{},{},{},{}\n", nameOf(loss.id), loss.title, nameOf(loss.layer()),
-                           toSeconds(loss.amount.time), report.shareOf(loss.amount), nameOf(loss.basis),
+        csv += fmt::format("{},{},{},{},{},{},{},{}\n", nameOf(loss.id), loss.title,
+                           nameOf(loss.layer()), toSeconds(loss.amount.time),
+                           report.shareOf(loss.amount), nameOf(loss.basis),
                            cell(report.gpuHoursOf(loss.amount)), cell(report.costOf(loss.amount)));
     }
     return csv;

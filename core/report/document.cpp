@@ -33,9 +33,12 @@ std::string wrapped(std::string_view text, std::string_view first, std::string_v
 struct TextWriter {
     std::string operator()(const Heading& heading) const {
         return fmt::format("{}{}\n", heading.level == 1 ? "" : "\n",
-                           heading.level == 2 ? "== " + printable(heading.text) : printable(heading.text));
+                           heading.level == 2 ? "== " + printable(heading.text)
+                                              : printable(heading.text));
     }
-    std::string operator()(const Paragraph& paragraph) const { return wrapped(paragraph.text, "  ", "  "); }
+    std::string operator()(const Paragraph& paragraph) const {
+        return wrapped(paragraph.text, "  ", "  ");
+    }
     std::string operator()(const Bullets& bullets) const {
         std::string out;
         for (const std::string& item : bullets.items) {
@@ -44,13 +47,15 @@ struct TextWriter {
         return out;
     }
     std::string operator()(const Quotation& quotation) const {
-        return fmt::format("  {}\n    {}\n", printable(quotation.caption), printable(quotation.text));
+        return fmt::format("  {}\n    {}\n", printable(quotation.caption),
+                           printable(quotation.text));
     }
     std::string operator()(const TextTable& table) const {
         std::vector<std::size_t> widths(table.alignment.size());
         for (const auto& row : table.rows) {
             for (std::size_t i = 0; i < row.size(); ++i) {
-                const auto characters = std::ranges::count_if(row[i], std::not_fn(continuesCharacter));
+                const auto characters =
+                    std::ranges::count_if(row[i], std::not_fn(continuesCharacter));
                 widths[i] = std::max(widths[i], static_cast<std::size_t>(characters));
             }
         }
@@ -58,8 +63,9 @@ struct TextWriter {
         for (const auto& row : table.rows) {
             std::string line;
             for (std::size_t i = 0; i < row.size(); ++i) {
-                line += table.alignment[i] == 'r' ? fmt::format("  {:>{}}", printable(row[i]), widths[i])
-                                                  : fmt::format("  {:<{}}", printable(row[i]), widths[i]);
+                line += table.alignment[i] == 'r'
+                            ? fmt::format("  {:>{}}", printable(row[i]), widths[i])
+                            : fmt::format("  {:<{}}", printable(row[i]), widths[i]);
             }
             out += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
         }
@@ -80,7 +86,9 @@ struct MarkdownWriter {
     std::string operator()(const Heading& heading) const {
         return fmt::format("{:#>{}} {}\n\n", "", heading.level, escapeMarkdown(heading.text));
     }
-    std::string operator()(const Paragraph& paragraph) const { return escapeMarkdown(paragraph.text) + "\n\n"; }
+    std::string operator()(const Paragraph& paragraph) const {
+        return escapeMarkdown(paragraph.text) + "\n\n";
+    }
     std::string operator()(const Bullets& bullets) const {
         std::string out;
         for (const std::string& item : bullets.items) {

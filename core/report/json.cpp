@@ -73,8 +73,10 @@ Json originsJson(const Report& report) {
 
 Json evidenceJson(const Cause& cause) {
     return arrayOf(cause.evidence, [](const Evidence& evidence) {
-        return Json{{"file", evidence.file}, {"line", lineOrNull(evidence.where.line)},
-                    {"text", evidence.text}, {"note", evidence.note},
+        return Json{{"file", evidence.file},
+                    {"line", lineOrNull(evidence.where.line)},
+                    {"text", evidence.text},
+                    {"note", evidence.note},
                     {"verbatim", evidence.verbatim}};
     });
 }
@@ -151,8 +153,11 @@ Json profileJson(const Report& report, const Profile& profile) {
 
 void addTotals(const Report& report, Json& json) {
     const auto& [infra, framework, model, time, total] = report.goodput;
-    json["goodput"] = {{"infra", orNull(infra)}, {"framework", orNull(framework)},
-                       {"model", orNull(model)}, {"time", orNull(time)}, {"total", orNull(total)}};
+    json["goodput"] = {{"infra", orNull(infra)},
+                       {"framework", orNull(framework)},
+                       {"model", orNull(model)},
+                       {"time", orNull(time)},
+                       {"total", orNull(total)}};
     json["overheads"] = {{"failure_overhead", orNull(report.overheads.failure)},
                          {"checkpoint_overhead", orNull(report.overheads.checkpoint)},
                          {"other_overhead", orNull(report.overheads.other)}};
@@ -165,11 +170,12 @@ void addTotals(const Report& report, Json& json) {
                      {"averaged", steps.averaged},   {"median_seconds", orNull(steps.median)}};
     json["checkpoints"] = {{"saves", report.saves}, {"loads", report.loads}};
     const Throughput& rate = report.throughput;
-    json["throughput"] = {{"tokens", orNull(rate.tokens)},
-                          {"tokens_per_second", orNull(rate.perSecond)},
-                          {"tokens_per_second_per_gpu", orNull(rate.perGpuSecond)},
-                          {"training_tokens_per_second", orNull(rate.trainingPerSecond)},
-                          {"training_tokens_per_second_per_gpu", orNull(rate.trainingPerGpuSecond)}};
+    json["throughput"] = {
+        {"tokens", orNull(rate.tokens)},
+        {"tokens_per_second", orNull(rate.perSecond)},
+        {"tokens_per_second_per_gpu", orNull(rate.perGpuSecond)},
+        {"training_tokens_per_second", orNull(rate.trainingPerSecond)},
+        {"training_tokens_per_second_per_gpu", orNull(rate.trainingPerGpuSecond)}};
     json["cost"] = {{"gpu_hours", orNull(report.gpuHoursOf(report.accounted))},
                     {"total", orNull(report.costOf(report.accounted))},
                     {"not_training_gpu_hours", orNull(report.gpuHoursOf(report.notTraining))},
@@ -197,8 +203,10 @@ std::string reportAsJson(const Report& report) {
     json["silent_since"] = report.silentSince ? Json(formatIso(*report.silentSince)) : Json();
     addTotals(report, json);
     json["attempts"] = arrayOf(report.attempts, [](const AttemptReport& attempt) {
-        return Json{{"start", formatIso(attempt.range.begin)}, {"end", formatIso(attempt.range.end)},
-                    {"status", nameOf(attempt.status)}, {"job_id", orNull(attempt.jobId)}};
+        return Json{{"start", formatIso(attempt.range.begin)},
+                    {"end", formatIso(attempt.range.end)},
+                    {"status", nameOf(attempt.status)},
+                    {"job_id", orNull(attempt.jobId)}};
     });
     json["waterfall"] = each(report.waterfall, barJson);
     json["incidents"] = each(report.incidents, incidentJson);
@@ -206,11 +214,14 @@ std::string reportAsJson(const Report& report) {
     json["profiles"] = each(report.profiles, profileJson);
     json["losses"] = each(report.waterfall, treeJson);
     json["sources"] = arrayOf(report.sources, [](const Source& source) {
-        return Json{{"file", source.name}, {"format", orNull(source.format)},
-                    {"records", source.counts.records}, {"skipped", source.counts.skipped}};
+        return Json{{"file", source.name},
+                    {"format", orNull(source.format)},
+                    {"records", source.counts.records},
+                    {"skipped", source.counts.skipped}};
     });
     json["problems"] = arrayOf(report.problems, [](const ReportedProblem& problem) {
-        return Json{{"file", orNull(problem.file)}, {"line", lineOrNull(problem.where.line)},
+        return Json{{"file", orNull(problem.file)},
+                    {"line", lineOrNull(problem.where.line)},
                     {"message", problem.message}};
     });
     json["notes"] = report.notes;

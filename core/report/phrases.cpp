@@ -17,12 +17,13 @@ std::string describeSteps(const StepCounts& steps) {
         return "none";
     }
     return fmt::format("{} to {}: {} kept, {} discarded, median {}", formatCount(*steps.first),
-                       formatCount(*steps.last), formatCount(steps.kept), formatCount(steps.discarded),
-                       orUnknown(steps.median, formatDuration));
+                       formatCount(*steps.last), formatCount(steps.kept),
+                       formatCount(steps.discarded), orUnknown(steps.median, formatDuration));
 }
 
 std::string describeRate(std::optional<double> total, std::optional<double> perGpu) {
-    return orUnknown(total, formatLarge) + (perGpu ? fmt::format(" ({} per GPU)", formatLarge(*perGpu)) : "");
+    return orUnknown(total, formatLarge) +
+           (perGpu ? fmt::format(" ({} per GPU)", formatLarge(*perGpu)) : "");
 }
 
 } // namespace
@@ -35,7 +36,8 @@ std::string describeRun(const Report& report) {
     } else if (!gpu.empty()) {
         parts.push_back(gpu);
     }
-    for (const auto& [key, name] : {std::pair{"tp", "TP"}, {"pp", "PP"}, {"dp", "DP"}, {"cp", "CP"}, {"ep", "EP"}}) {
+    for (const auto& [key, name] :
+         {std::pair{"tp", "TP"}, {"pp", "PP"}, {"dp", "DP"}, {"cp", "CP"}, {"ep", "EP"}}) {
         if (const double degree = report.settings.number(key).value_or(1); degree > 1) {
             parts.push_back(fmt::format("{} {}", name, degree));
         }
@@ -50,9 +52,9 @@ std::string runTitle(const Report& report) {
 
 std::string describeGoodput(const Report& report) {
     const Goodput& goodput = report.goodput;
-    return fmt::format("Goodput {} = infra {} × framework {} × model (MFU) {}", formatPercent(goodput.total),
-                       formatPercent(goodput.infra), formatPercent(goodput.framework),
-                       formatPercent(goodput.model));
+    return fmt::format("Goodput {} = infra {} × framework {} × model (MFU) {}",
+                       formatPercent(goodput.total), formatPercent(goodput.infra),
+                       formatPercent(goodput.framework), formatPercent(goodput.model));
 }
 
 std::string describeAmount(const Report& report, const Amount& amount) {
@@ -67,7 +69,8 @@ std::string describeAmount(const Report& report, const Amount& amount) {
 }
 
 std::string describeBasis(const Loss& loss) {
-    return fmt::format("{}{}{}", nameOf(loss.basis), loss.basisNote.empty() ? "" : ": ", loss.basisNote);
+    return fmt::format("{}{}{}", nameOf(loss.basis), loss.basisNote.empty() ? "" : ": ",
+                       loss.basisNote);
 }
 
 std::string describeCulprits(const Cause& cause) {
@@ -86,12 +89,14 @@ std::string describeCulprits(const Cause& cause) {
 }
 
 std::string describeOrigin(const Report& report, const Setting& setting) {
-    static constexpr std::array names{"assumed", "worked out from the others", "table of GPU peaks",
-                                      "trace",   "run record",                 "set by you"};
+    static constexpr std::array names{
+        "assumed",   "worked out from the others", "table of GPU peaks", "trace", "run record",
+        "set by you"};
     const char* name = names.at(indexOf(setting.origin));
-    return setting.where ? fmt::format("{}, {}", name,
-                                       formatPlace(report.fileOf(setting.where->source), setting.where->line))
-                         : name;
+    return setting.where
+               ? fmt::format("{}, {}", name,
+                             formatPlace(report.fileOf(setting.where->source), setting.where->line))
+               : name;
 }
 
 std::string describeSources(const Report& report) {
@@ -115,22 +120,27 @@ std::string describeSources(const Report& report) {
 std::string describeProblem(const ReportedProblem& problem) {
     return problem.file.empty()
                ? problem.message
-               : fmt::format("{}: {}", formatPlace(problem.file, problem.where.line), problem.message);
+               : fmt::format("{}: {}", formatPlace(problem.file, problem.where.line),
+                             problem.message);
 }
 
 std::string describeMfu(const Report& report) {
     if (report.goodput.model) {
-        return fmt::format("MFU is {}, counting a step's FLOPs as {}.", formatPercent(report.goodput.model), report.flopsFormula);
+        return fmt::format("MFU is {}, counting a step's FLOPs as {}.",
+                           formatPercent(report.goodput.model), report.flopsFormula);
     }
-    const auto note = std::ranges::find_if(report.notes, [](const std::string& n) { return n.starts_with("MFU"); });
+    const auto note = std::ranges::find_if(
+        report.notes, [](const std::string& n) { return n.starts_with("MFU"); });
     return note != report.notes.end() ? *note : "MFU is unknown: no step was kept.";
 }
 
 std::string describeLostStates(const IncidentReport& incident) {
     std::vector<std::string> parts;
-    for (const State state : {State::Rollback, State::Stalled, State::Down, State::Queued, State::Startup, State::CheckpointLoad}) {
+    for (const State state : {State::Rollback, State::Stalled, State::Down, State::Queued,
+                              State::Startup, State::CheckpointLoad}) {
         if (const Duration time = incident.lostByState[state].time; time > Duration()) {
-            parts.push_back(fmt::format("{} {}", lowercase(describe(state).title), formatRoughly(time)));
+            parts.push_back(
+                fmt::format("{} {}", lowercase(describe(state).title), formatRoughly(time)));
         }
     }
     return fmt::format("{}", fmt::join(parts, ", "));
@@ -142,26 +152,31 @@ std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report
     const auto failureTime = report.reliability.meanTimeToFailure;
     return {{"Capacity", describeAmount(report, report.accounted)},
             {"Time in kept steps", formatPercent(report.goodput.time)},
-            {"Overheads", fmt::format("failures {}, checkpoints {}, other {}", formatPercent(overheads.failure),
-                                      formatPercent(overheads.checkpoint), formatPercent(overheads.other))},
+            {"Overheads",
+             fmt::format("failures {}, checkpoints {}, other {}", formatPercent(overheads.failure),
+                         formatPercent(overheads.checkpoint), formatPercent(overheads.other))},
             {"Steps", describeSteps(report.steps)},
             {"Tokens/s", describeRate(rate.perSecond, rate.perGpuSecond)},
             {"Tokens/s in steps", describeRate(rate.trainingPerSecond, rate.trainingPerGpuSecond)},
-            {"Checkpoints", fmt::format("{} saved, {} loaded", formatCount(report.saves), formatCount(report.loads))},
+            {"Checkpoints", fmt::format("{} saved, {} loaded", formatCount(report.saves),
+                                        formatCount(report.loads))},
             {"Mean time to failure", failureTime ? formatDuration(*failureTime) : "no failure"}};
 }
 
 std::string describeMoment(const Moment& moment, Time time) {
     const Interval& interval = moment.interval;
-    std::string text = formatTime(time, interval.range.length() < std::chrono::seconds(2) ? 3 : 0) + '\n';
+    std::string text =
+        formatTime(time, interval.range.length() < std::chrono::seconds(2) ? 3 : 0) + '\n';
     text += describe(interval.state).title;
     if (moment.step == nullptr) {
         const bool named = moment.phase != nullptr && moment.phase->state == State::Other;
         const bool ends = interval.range.end < limits::latestTime;
-        return text + (named ? ": " + moment.phase->name : "") + (ends ? " for " + formatDuration(interval.range.length()) : "");
+        return text + (named ? ": " + moment.phase->name : "") +
+               (ends ? " for " + formatDuration(interval.range.length()) : "");
     }
     const Step& step = *moment.step;
-    std::vector<std::string> parts{formatDuration(step.each()) + (step.averaged ? " on average" : "")};
+    std::vector<std::string> parts{formatDuration(step.each()) +
+                                   (step.averaged ? " on average" : "")};
     if (moment.mfu) {
         parts.push_back("MFU " + formatPercent(moment.mfu));
     }
@@ -179,23 +194,30 @@ std::string describeCells(const Heatmap& heatmap) {
     const std::string rows = formatCount(static_cast<std::int64_t>(heatmap.rowsInAll), noun);
     const char* extreme = heatmap.measure == Measure::Comm ? "least waiting" : "slowest";
     if (heatmap.rowsPerBand > 1) {
-        return fmt::format("{}; each row shows the {} rank of {} {}s", rows, extreme, heatmap.rowsPerBand, noun);
+        return fmt::format("{}; each row shows the {} rank of {} {}s", rows, extreme,
+                           heatmap.rowsPerBand, noun);
     }
-    return heatmap.grouping == Grouping::ByRank ? rows : fmt::format("{}; each row shows its {} rank", rows, extreme);
+    return heatmap.grouping == Grouping::ByRank
+               ? rows
+               : fmt::format("{}; each row shows its {} rank", rows, extreme);
 }
 
-std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell, const RankMap& ranks) {
+std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell,
+                         const RankMap& ranks) {
     std::vector<std::string> place{fmt::format("Rank {}", cell.rank)};
     if (const RankRecord* record = ranks.at(cell.rank, steps.range.middle())) {
         if (!record->host.empty()) {
-            place.push_back(record->host + (record->gpuIndex ? fmt::format(", GPU {}", *record->gpuIndex) : ""));
+            place.push_back(record->host +
+                            (record->gpuIndex ? fmt::format(", GPU {}", *record->gpuIndex) : ""));
         }
         if (record->stage) {
             place.push_back(fmt::format("stage {}", *record->stage));
         }
     }
-    return fmt::format("{}\n{}: {}\n{} {}", dotted(place), titleOf(heatmap.measure), formatMeasure(heatmap.measure, cell.value),
-                       steps.first == steps.last ? "In" : "Mean of", formatSteps(steps.first, steps.last));
+    return fmt::format("{}\n{}: {}\n{} {}", dotted(place), titleOf(heatmap.measure),
+                       formatMeasure(heatmap.measure, cell.value),
+                       steps.first == steps.last ? "In" : "Mean of",
+                       formatSteps(steps.first, steps.last));
 }
 
 } // namespace badput

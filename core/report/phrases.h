@@ -34,6 +34,7 @@ std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report
 std::string describeMoment(const Moment& moment, Time time);
 /// How to read a heatmap's cells.
 std::string describeCells(const Heatmap& heatmap);
-std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell, const RankMap& ranks);
+std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell,
+                         const RankMap& ranks);
 
 } // namespace badput

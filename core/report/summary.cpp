@@ -18,8 +18,10 @@ TextTable figuresTable(const Report& report) {
         table.rows.push_back({name, value});
     }
     table.rows.push_back({"Not training", describeAmount(report, report.notTraining)});
-    table.rows.push_back({"Interruptions", fmt::format("{} in {}, {} unplanned", report.reliability.interruptions,
-        formatCount(std::ssize(report.attempts), "attempt"), report.reliability.failures)});
+    table.rows.push_back(
+        {"Interruptions", fmt::format("{} in {}, {} unplanned", report.reliability.interruptions,
+                                      formatCount(std::ssize(report.attempts), "attempt"),
+                                      report.reliability.failures)});
     if (const auto recovery = report.reliability.meanTimeToRecovery) {
         table.rows.push_back({"Mean time to recovery", formatDuration(*recovery)});
     }
@@ -32,10 +34,11 @@ TextTable figuresTable(const Report& report) {
 TextTable waterfallTable(const Report& report) {
     TextTable table{{{"Bar", "Layer", "Share", "Time", "GPU-hours", "Cost", "Basis"}}, "llrrrrl"};
     for (const Loss& loss : report.waterfall) {
-        table.rows.push_back({loss.title, loss.id == LossId::Useful ? "result" : std::string(nameOf(loss.layer())),
-                              formatPercent(report.shareOf(loss.amount)), formatDuration(loss.amount.time),
-                              orUnknown(report.gpuHoursOf(loss.amount), formatAmount),
-                              orUnknown(report.costOf(loss.amount), formatMoney), describeBasis(loss)});
+        table.rows.push_back(
+            {loss.title, loss.id == LossId::Useful ? "result" : std::string(nameOf(loss.layer())),
+             formatPercent(report.shareOf(loss.amount)), formatDuration(loss.amount.time),
+             orUnknown(report.gpuHoursOf(loss.amount), formatAmount),
+             orUnknown(report.costOf(loss.amount), formatMoney), describeBasis(loss)});
     }
     const auto dropColumn = [&](std::ptrdiff_t column) {
         for (auto& row : table.rows) {
@@ -53,7 +56,8 @@ TextTable waterfallTable(const Report& report) {
 }
 
 void addCause(const Cause& cause, Document& document) {
-    document.emplace_back(Paragraph{cause.explanation + (cause.advice.empty() ? "" : " " + cause.advice)});
+    document.emplace_back(
+        Paragraph{cause.explanation + (cause.advice.empty() ? "" : " " + cause.advice)});
     if (!cause.evidence.empty()) {
         const Evidence& evidence = cause.evidence.front();
         document.emplace_back(Quotation{
@@ -70,15 +74,17 @@ void addIncidentSection(const Report& report, Document& document) {
     TextTable table{{{"Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "lllrr"};
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = entry.incident;
-        table.rows.push_back({formatTime(incident.time),
-                              fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
-                              shortened(incident.cause.title, 70), formatDuration(entry.lost.time),
-                              incident.recovery ? formatDuration(*incident.recovery) : "never"});
+        table.rows.push_back(
+            {formatTime(incident.time),
+             fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
+             shortened(incident.cause.title, 70), formatDuration(entry.lost.time),
+             incident.recovery ? formatDuration(*incident.recovery) : "never"});
     }
     document.emplace_back(std::move(table));
     for (const IncidentReport* entry : costliestIncidents(report, mostListed)) {
         document.emplace_back(Heading{
-            fmt::format("{}: {}", entry->incident.cause.title, describeAmount(report, entry->lost)), 3});
+            fmt::format("{}: {}", entry->incident.cause.title, describeAmount(report, entry->lost)),
+            3});
         addCause(entry->incident.cause, document);
     }
 }
@@ -87,13 +93,16 @@ void addProfileSection(const Report& report, Document& document) {
     if (report.profiles.empty()) {
         return;
     }
-    TextTable table{{{"File", "Rank", "GPU", "Kernels", "Kernel time", "Busy", "Comm", "Exposed comm"}}, "lrrrrrrr"};
+    TextTable table{
+        {{"File", "Rank", "GPU", "Kernels", "Kernel time", "Busy", "Comm", "Exposed comm"}},
+        "lrrrrrrr"};
     for (const Profile& profile : report.profiles) {
-        table.rows.push_back({report.fileOf(profile.gpu.source),
-                              fmt::format("{}{}", profile.rank, profile.rankGuessed ? " (guessed)" : ""),
-                              fmt::to_string(profile.gpu.device), formatCount(profile.kernels),
-                              formatDuration(profile.kernelTime), formatDuration(profile.busyTime),
-                              formatDuration(profile.commTime), formatDuration(profile.exposedCommTime)});
+        table.rows.push_back(
+            {report.fileOf(profile.gpu.source),
+             fmt::format("{}{}", profile.rank, profile.rankGuessed ? " (guessed)" : ""),
+             fmt::to_string(profile.gpu.device), formatCount(profile.kernels),
+             formatDuration(profile.kernelTime), formatDuration(profile.busyTime),
+             formatDuration(profile.commTime), formatDuration(profile.exposedCommTime)});
     }
     document.emplace_back(Heading{"Profiles"});
     document.emplace_back(std::move(table));
@@ -117,9 +126,10 @@ void addSourceSection(const Report& report, Document& document) {
 } // namespace
 
 Document summarise(const Report& report) {
-    Document document{Heading{runTitle(report), 1},
-                      Paragraph{fmt::format("{} · {}", describeRun(report), formatRange(report.window))},
-                      Heading{"Goodput"}, Paragraph{describeGoodput(report)}};
+    Document document{
+        Heading{runTitle(report), 1},
+        Paragraph{fmt::format("{} · {}", describeRun(report), formatRange(report.window))},
+        Heading{"Goodput"}, Paragraph{describeGoodput(report)}};
     if (!report.notes.empty()) {
         document.emplace_back(Bullets{report.notes});
     }

@@ -54,7 +54,8 @@ std::string titleOfPaths(std::span<const Path> paths) {
 std::vector<Source> listSources(std::span<const Path> paths) {
     std::vector<Source> sources = listInputFiles(paths);
     if (sources.empty()) {
-        throw Error(fmt::format("{} holds no files; open the folder with the run's logs", paths.front().string()));
+        throw Error(fmt::format("{} holds no files; open the folder with the run's logs",
+                                paths.front().string()));
     }
     return sources;
 }
@@ -82,17 +83,19 @@ void buildCase(std::span<const Path> paths, const std::vector<Source>& sources, 
 bool isCurrent(const Path& file, std::string_view stamp) {
     try {
         const CaseFile cached(file);
-        return cached.meta(meta::inputs) == stamp && cached.meta(meta::analysisVersion) == analysisVersion;
+        return cached.meta(meta::inputs) == stamp &&
+               cached.meta(meta::analysisVersion) == analysisVersion;
     } catch (const Error&) {
         return false; // Missing or damaged: either way it is made again.
     }
 }
 
-void copyInto(const Path& from, const Path& file, const UserSettings& settings, Progress& progress) {
+void copyInto(const Path& from, const Path& file, const UserSettings& settings,
+              Progress& progress) {
     std::ofstream out(file, std::ios::binary);
     if (!(out << std::ifstream(from, std::ios::binary).rdbuf()).flush()) {
-        throw WriteFailure(fmt::format("cannot copy {} to {}; check the free space there", from.string(),
-                                       file.parent_path().string()));
+        throw WriteFailure(fmt::format("cannot copy {} to {}; check the free space there",
+                                       from.string(), file.parent_path().string()));
     }
     CaseWriter writer(file);
     if (writer.meta(meta::analysisVersion) != analysisVersion) {
@@ -133,7 +136,8 @@ void refuseToOverwrite(const Path& target) {
     if (fs::exists(target, ignored) && !isCaseFileAt(target) &&
         !(fs::is_regular_file(target, ignored) && fs::is_empty(target, ignored))) {
         throw Error(fmt::format("{} exists and is not a case file; choose another name, such as "
-                                "run.badput", target.string()));
+                                "run.badput",
+                                target.string()));
     }
 }
 
@@ -156,7 +160,8 @@ CaseLocation locateCase(std::span<const Path> paths, Progress& progress, unsigne
     std::optional<TemporaryFile> fresh;
     if (std::ranges::none_of(sources, isPipe)) {
         const std::string key = keyOf(paths);
-        location = {cacheFolder() / (key + ".badput"), nullptr, userDataFolder() / "settings" / (key + ".json")};
+        location = {cacheFolder() / (key + ".badput"), nullptr,
+                    userDataFolder() / "settings" / (key + ".json")};
         if (isCurrent(location.file, inputsStamp(sources))) {
             return location;
         }
@@ -190,7 +195,8 @@ void importCase(std::span<const Path> paths, const Path& target, const UserSetti
     fresh.publishAs(target);
 }
 
-void copyCase(const Path& from, const Path& target, const UserSettings& settings, Progress& progress) {
+void copyCase(const Path& from, const Path& target, const UserSettings& settings,
+              Progress& progress) {
     refuseToOverwrite(target);
     TemporaryFile fresh = TemporaryFile::beside(target);
     readingCase(from, [&] { copyInto(from, fresh.path(), settings, progress); });
@@ -205,8 +211,9 @@ UserSettings loadUserSettings(const Path& settingsFile) {
     try {
         return in ? nlohmann::json::parse(in).get<UserSettings>() : UserSettings();
     } catch (const nlohmann::json::exception&) {
-        throw Error(fmt::format("{}, which holds this run's settings, is damaged; mend or delete it",
-                                settingsFile.string()));
+        throw Error(
+            fmt::format("{}, which holds this run's settings, is damaged; mend or delete it",
+                        settingsFile.string()));
     }
 }
 

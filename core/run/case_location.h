@@ -26,7 +26,8 @@ void importCase(std::span<const Path> paths, const Path& target, const UserSetti
                 Progress& progress, unsigned threads);
 
 /// Writes a copy of a case file with other settings.
-void copyCase(const Path& from, const Path& target, const UserSettings& settings, Progress& progress);
+void copyCase(const Path& from, const Path& target, const UserSettings& settings,
+              Progress& progress);
 
 UserSettings loadUserSettings(const Path& settingsFile);
 void saveUserSettings(const Path& settingsFile, const UserSettings& settings);

@@ -1,7 +1,7 @@
 #include "core/run/report_tables.h"
 
-#include "core/analysis/steps/derive.h"
 #include "core/analysis/goodput/report.h"
+#include "core/analysis/steps/derive.h"
 #include "core/store/number_list.h"
 
 namespace badput {
@@ -26,7 +26,8 @@ void writeReportTables(CaseWriter& file) {
         facts, derived, stepChunkKind(file, facts) == ChunkKind::TraceSteps, file.userSettings());
     const Report report = buildReport(history, {}, history.window);
     file.write([&](Database& database) {
-        database.execute("DELETE FROM attempts; DELETE FROM states; DELETE FROM incidents; DELETE FROM losses");
+        database.execute(
+            "DELETE FROM attempts; DELETE FROM states; DELETE FROM incidents; DELETE FROM losses");
         writeStates(database, history);
         Statement attempts = prepareInsert(database, "attempts", 4);
         for (int number = 1; const AttemptReport& attempt : report.attempts) {
@@ -42,7 +43,8 @@ void writeReportTables(CaseWriter& file) {
         }
         Statement losses = prepareInsert(database, "losses", 4);
         for (const Loss& loss : report.waterfall) {
-            losses.run(loss.id, toSeconds(loss.amount.time), report.shareOf(loss.amount), loss.basis);
+            losses.run(loss.id, toSeconds(loss.amount.time), report.shareOf(loss.amount),
+                       loss.basis);
         }
     });
 }

@@ -84,10 +84,12 @@ std::span<const Source> Run::sources() const {
 void Run::writeOutput(const Path& target, std::string_view content) const {
     std::error_code ignored;
     const bool isInput = std::ranges::any_of(records_->sources, [&](const Source& source) {
-        return source.counts.records > 0 && std::filesystem::equivalent(source.path, target, ignored);
+        return source.counts.records > 0 &&
+               std::filesystem::equivalent(source.path, target, ignored);
     });
     if (isInput || isCaseFileAt(target)) {
-        throw Error(fmt::format("{} is an input or a case file; choose another name", target.string()));
+        throw Error(
+            fmt::format("{} is an input or a case file; choose another name", target.string()));
     }
     writeFile(target, content);
 }
@@ -107,7 +109,8 @@ Report Run::report(TimeRange window) const {
     const std::string name = report.settings.text("name");
     report.title = name.empty() ? records_->title : name;
     for (const Problem& problem : records_->problems) {
-        report.problems.push_back({report.fileOf(problem.where.source), problem.where, problem.message});
+        report.problems.push_back(
+            {report.fileOf(problem.where.source), problem.where, problem.message});
     }
     for (IncidentReport& entry : report.incidents) {
         quote(entry.incident.cause, report);
@@ -123,7 +126,8 @@ Report Run::report(TimeRange window) const {
 Heatmap Run::heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
                      Progress& progress) const {
     return readingCase(records_->location.file, [&] {
-        return buildHeatmap(records_->grids, records_->ranks, options, range, mostColumns, mostBands, progress);
+        return buildHeatmap(records_->grids, records_->ranks, options, range, mostColumns,
+                            mostBands, progress);
     });
 }
 

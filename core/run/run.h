@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/views/heatmap.h"
 #include "core/analysis/goodput/report.h"
+#include "core/analysis/views/heatmap.h"
 #include "core/model/parallel.h"
 #include "core/run/case_location.h"
 
@@ -12,8 +12,9 @@ namespace badput {
 class Run {
 public:
     /// `overrides` go on top of the saved settings. Throws `Error` or `Cancelled`.
-    static std::shared_ptr<const Run> open(std::span<const Path> paths, const UserSettings& overrides,
-                                           Progress& progress, unsigned threads = coreCount());
+    static std::shared_ptr<const Run> open(std::span<const Path> paths,
+                                           const UserSettings& overrides, Progress& progress,
+                                           unsigned threads = coreCount());
 
     /// The same records under other settings of the user's.
     std::shared_ptr<const Run> withSettings(UserSettings settings) const;

@@ -14,7 +14,8 @@ namespace {
 Time parseBound(std::string_view flag, std::string_view text, TimeRange run, Time now) {
     if (lowercase(text) == "now") {
         if (!isWallClock(run.begin)) {
-            throw UsageError(fmt::format("{} now needs wall-clock times, and this run's clock starts near zero", flag));
+            throw UsageError(fmt::format(
+                "{} now needs wall-clock times, and this run's clock starts near zero", flag));
         }
         return now;
     }
@@ -25,14 +26,16 @@ Time parseBound(std::string_view flag, std::string_view text, TimeRange run, Tim
     } else if (const auto stamp = parseTimestamp(text)) {
         return stamp->time;
     }
-    throw UsageError(fmt::format("{} {} is not a time; write 2026-03-01T12:00:00Z, a Unix time, now, "
-                                 "+2h (from the start) or -30m (from the end)",
-                                 flag, inQuotes(text)));
+    throw UsageError(
+        fmt::format("{} {} is not a time; write 2026-03-01T12:00:00Z, a Unix time, now, "
+                    "+2h (from the start) or -30m (from the end)",
+                    flag, inQuotes(text)));
 }
 
 } // namespace
 
-TimeRange parseWindow(std::string_view from, std::string_view to, const History& history, Time now) {
+TimeRange parseWindow(std::string_view from, std::string_view to, const History& history,
+                      Time now) {
     const TimeRange run = history.window;
     if (from.empty() && to.empty()) {
         return run;

@@ -33,9 +33,7 @@ struct GpuSample {
 
 void showTelltale(Telltale telltale, Share slower, GpuSample& sample) {
     switch (telltale) {
-    case Telltale::Heat:
-        sample = {88, sample.clock / (1 + slower), 560, sample.link, 0x20};
-        break;
+    case Telltale::Heat: sample = {88, sample.clock / (1 + slower), 560, sample.link, 0x20}; break;
     case Telltale::PowerCap:
         sample = {58, sample.clock / (1 + slower), 400, sample.link, 0x4};
         break;
@@ -48,7 +46,8 @@ void showTelltale(Telltale telltale, Share slower, GpuSample& sample) {
 } // namespace
 
 EventWriter::EventWriter(const Scenario& scenario, TextSink sink)
-    : scenario_(&scenario), sink_(std::move(sink)), eccCounts_(static_cast<std::size_t>(scenario.gpus())) {}
+    : scenario_(&scenario), sink_(std::move(sink)),
+      eccCounts_(static_cast<std::size_t>(scenario.gpus())) {}
 
 void EventWriter::endLine() {
     constexpr std::size_t batchBytes = std::size_t{1} << 19U;
@@ -73,7 +72,8 @@ void EventWriter::header() {
                    R"("precision":"bf16","tp":{},"pp":{},"dp":{},"price_per_gpu_hour":2.5,)",
                    run.name, run.gpus(), run.tp, run.pp, run.dp);
     if (batch > 0) {
-        fmt::format_to(fmt::appender(buffer_), R"("params":{},"layers":{},"hidden":{},"seq_len":{},"global_batch":{})",
+        fmt::format_to(fmt::appender(buffer_),
+                       R"("params":{},"layers":{},"hidden":{},"seq_len":{},"global_batch":{})",
                        parameters, layers, hidden, sequence, batch);
     } else {
         fmt::format_to(fmt::appender(buffer_), R"("flops_per_step":{})", flops);
@@ -81,39 +81,45 @@ void EventWriter::header() {
     endLine();
     constexpr int gpusPerRack = 32;
     for (Rank rank = 0; rank < run.gpus(); ++rank) {
-        fmt::format_to(fmt::appender(buffer_),
-                       R"({{"type":"rank","rank":{},"host":"{}","gpu_index":{},"pp_stage":{},"labels":{{"rack":"r{}"}})",
-                       rank, Scenario::hostOf(rank), rank % Scenario::gpusPerHost, run.stageOf(rank), rank / gpusPerRack);
+        fmt::format_to(
+            fmt::appender(buffer_),
+            R"({{"type":"rank","rank":{},"host":"{}","gpu_index":{},"pp_stage":{},"labels":{{"rack":"r{}"}})",
+            rank, Scenario::hostOf(rank), rank % Scenario::gpusPerHost, run.stageOf(rank),
+            rank / gpusPerRack);
         endLine();
     }
 }
 
 void EventWriter::job(Time time, JobEvent event, int jobId, std::optional<Status> status) {
-    fmt::format_to(fmt::appender(buffer_), R"({{"type":"job","event":"{}","ts":"{}","job_id":"{}"{})",
-                   nameOf(event), formatIso(time), jobId,
+    fmt::format_to(fmt::appender(buffer_),
+                   R"({{"type":"job","event":"{}","ts":"{}","job_id":"{}"{})", nameOf(event),
+                   formatIso(time), jobId,
                    status ? fmt::format(R"(,"status":"{}")", nameOf(*status)) : "");
     endLine();
 }
 
 void EventWriter::phase(std::string_view name, TimeRange range, std::optional<StepNumber> step,
                         std::optional<Time> done) {
-    fmt::format_to(fmt::appender(buffer_), R"({{"type":"phase","name":"{}","ts":"{}","dur":{}{}{})", name,
-                   formatIso(range.begin), toSeconds(range.length()),
+    fmt::format_to(fmt::appender(buffer_), R"({{"type":"phase","name":"{}","ts":"{}","dur":{}{}{})",
+                   name, formatIso(range.begin), toSeconds(range.length()),
                    step ? fmt::format(R"(,"step":{})", *step) : "",
                    done ? fmt::format(R"(,"done":"{}")", formatIso(*done)) : "");
     endLine();
 }
 
-void EventWriter::step(StepNumber number, TimeRange range, const SimulatedStep& times, double loss) {
+void EventWriter::step(StepNumber number, TimeRange range, const SimulatedStep& times,
+                       double loss) {
     const std::int64_t length = microseconds(range.length());
-    const std::string common = fmt::format(R"({{"type":"step","step":{},"ts":{},"dur_us":{},"rank":)", number,
-                                           microseconds(range.begin.time_since_epoch()), length);
+    const std::string common =
+        fmt::format(R"({{"type":"step","step":{},"ts":{},"dur_us":{},"rank":)", number,
+                    microseconds(range.begin.time_since_epoch()), length);
     for (std::size_t rank = 0; rank < times.compute.size(); ++rank) {
         const std::int64_t compute = microseconds(times.compute[rank]);
         const std::int64_t data = microseconds(times.data[rank]);
         buffer_.append(common);
-        fmt::format_to(fmt::appender(buffer_), FMT_COMPILE(R"({},"compute_us":{},"data_us":{},"comm_us":{})"),
-                       rank, compute, data, length - compute - data);
+        fmt::format_to(fmt::appender(buffer_),
+                       FMT_COMPILE(R"({},"compute_us":{},"data_us":{},"comm_us":{})"), rank,
+                       compute, data, length - compute - data);
         if (rank == 0) {
             fmt::format_to(fmt::appender(buffer_), R"(,"loss":{:.4f})", loss);
         }
@@ -122,7 +128,8 @@ void EventWriter::step(StepNumber number, TimeRange range, const SimulatedStep& 
 }
 
 void EventWriter::hostFault(Time time, Rank rank, std::string_view message) {
-    fmt::format_to(fmt::appender(buffer_), R"({{"type":"fault","ts":"{}","host":"{}","gpu_index":{},"message":"{}")",
+    fmt::format_to(fmt::appender(buffer_),
+                   R"({{"type":"fault","ts":"{}","host":"{}","gpu_index":{},"message":"{}")",
                    formatIso(time), Scenario::hostOf(rank), rank % Scenario::gpusPerHost, message);
     endLine();
 }
@@ -145,14 +152,16 @@ void EventWriter::telemetry(Time time, StepNumber step, Random& random) {
         errors += sample.newErrors;
         std::array<double, 6> noise{};
         std::ranges::generate(noise, [&] { return random.normal(); });
-        fmt::format_to(fmt::appender(buffer_),
-                       R"({{"type":"metric","ts":{},"host":"{}","gpu_index":{},"temp_c":{:.0f},"sm_clock_mhz":{:.0f},)"
-                       R"("power_w":{:.0f},"gpu_util":100,"sm_occupancy":{:.2f},"tensor_active":{:.2f},)"
-                       R"("dram_active":{:.2f},"link_gbps":{},"throttle_reasons":{},"ecc_correctable":{})",
-                       microseconds(time.time_since_epoch()), Scenario::hostOf(rank), rank % Scenario::gpusPerHost,
-                       sample.temperature + 1.5 * noise[0], sample.clock + 7 * noise[1], sample.power + 12 * noise[2],
-                       0.31 + 0.01 * noise[3], 0.47 + 0.01 * noise[4], 0.34 + 0.01 * noise[5], sample.link,
-                       sample.throttleReasons, errors);
+        fmt::format_to(
+            fmt::appender(buffer_),
+            R"({{"type":"metric","ts":{},"host":"{}","gpu_index":{},"temp_c":{:.0f},"sm_clock_mhz":{:.0f},)"
+            R"("power_w":{:.0f},"gpu_util":100,"sm_occupancy":{:.2f},"tensor_active":{:.2f},)"
+            R"("dram_active":{:.2f},"link_gbps":{},"throttle_reasons":{},"ecc_correctable":{})",
+            microseconds(time.time_since_epoch()), Scenario::hostOf(rank),
+            rank % Scenario::gpusPerHost, sample.temperature + 1.5 * noise[0],
+            sample.clock + 7 * noise[1], sample.power + 12 * noise[2], 0.31 + 0.01 * noise[3],
+            0.47 + 0.01 * noise[4], 0.34 + 0.01 * noise[5], sample.link, sample.throttleReasons,
+            errors);
         endLine();
         ++rank;
     }

@@ -11,13 +11,15 @@ namespace {
 
 std::vector<Rank> ranksOfHost(Rank member, int gpus) {
     const Rank first = member - member % Scenario::gpusPerHost;
-    std::vector<Rank> ranks(static_cast<std::size_t>(std::min(Scenario::gpusPerHost, gpus - first)));
+    std::vector<Rank> ranks(
+        static_cast<std::size_t>(std::min(Scenario::gpusPerHost, gpus - first)));
     std::iota(ranks.begin(), ranks.end(), first);
     return ranks;
 }
 
 void drawLayout(Scenario& scenario, int gpus, bool needsStages, Random& random) {
-    scenario.pp = std::gcd(gpus, gpus >= 32 ? 1 << random.integer(needsStages ? 1 : 0, 2) : 1 + (needsStages ? 1 : 0));
+    scenario.pp = std::gcd(gpus, gpus >= 32 ? 1 << random.integer(needsStages ? 1 : 0, 2)
+                                            : 1 + (needsStages ? 1 : 0));
     const int perStage = gpus / scenario.pp;
     scenario.tp = std::gcd(perStage, 1 << random.integer(0, 3));
     while (scenario.tp > 1 && perStage / scenario.tp < 4) {
@@ -29,7 +31,8 @@ void drawLayout(Scenario& scenario, int gpus, bool needsStages, Random& random) 
 void drawCulprits(PlannedSlowdown& slowdown, const Scenario& scenario, Random& random) {
     const Rank rank = random.integer(0, scenario.gpus() - 1);
     // Most of a stage must stay healthy, or there are no peers to be slower than.
-    const bool wholeHost = scenario.tp * scenario.dp > 2 * Scenario::gpusPerHost && random.chance(0.35);
+    const bool wholeHost =
+        scenario.tp * scenario.dp > 2 * Scenario::gpusPerHost && random.chance(0.35);
     if (slowdown.cause == SlowCause::Network) {
         slowdown.telltale = Telltale::SlowLink;
         slowdown.ranks = ranksOfHost(rank, scenario.gpus());
@@ -76,7 +79,8 @@ Scenario randomScenario(const ScenarioOptions& options) {
     scenario.noise = options.noise;
     scenario.saveEvery = std::clamp<StepNumber>(options.steps / random.integer(5, 9), 2, 500);
     scenario.evalEvery = scenario.saveEvery * 5 / 2;
-    drawLayout(scenario, options.gpus, std::ranges::count(options.slowdowns, SlowCause::StageImbalance) > 0, random);
+    drawLayout(scenario, options.gpus,
+               std::ranges::count(options.slowdowns, SlowCause::StageImbalance) > 0, random);
 
     const auto stepAt = [&](double share) {
         return 1 + static_cast<StepNumber>(share * static_cast<double>(options.steps - 1));
@@ -91,7 +95,8 @@ Scenario randomScenario(const ScenarioOptions& options) {
     const double part = 1 / static_cast<double>(std::max<std::size_t>(options.slowdowns.size(), 1));
     for (double from = 0; const SlowCause cause : options.slowdowns) {
         const double begin = from + part * random.uniform(0.2, 0.45);
-        PlannedSlowdown slowdown{cause, stepAt(begin), stepAt(begin + part * random.uniform(0.25, 0.45)),
+        PlannedSlowdown slowdown{cause, stepAt(begin),
+                                 stepAt(begin + part * random.uniform(0.25, 0.45)),
                                  options.slowdownSize};
         from += part;
         drawCulprits(slowdown, scenario, random);

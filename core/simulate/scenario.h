@@ -5,11 +5,20 @@
 
 namespace badput {
 
-enum class FailureKind : std::uint8_t { GpuLost, MemoryError, LinkError, OutOfMemory, DiskFull, Hang, TimeLimit };
+enum class FailureKind : std::uint8_t {
+    GpuLost,
+    MemoryError,
+    LinkError,
+    OutOfMemory,
+    DiskFull,
+    Hang,
+    TimeLimit
+};
 template <>
 struct Names<FailureKind> {
     /// The category that each should be given.
-    static constexpr std::array values{"gpu", "gpu_memory", "network", "oom", "storage", "hang", "scheduler"};
+    static constexpr std::array values{"gpu",     "gpu_memory", "network",  "oom",
+                                       "storage", "hang",       "scheduler"};
 };
 
 struct PlannedFailure {
@@ -25,7 +34,7 @@ struct PlannedSlowdown {
     SlowCause cause = SlowCause::Straggler;
     StepNumber first = 1;
     StepNumber last = 1;
-    Share size = 0.2;        ///< Of a healthy step.
+    Share size = 0.2;          ///< Of a healthy step.
     std::vector<Rank> ranks{}; ///< Ascending.
     Telltale telltale = Telltale::None;
     StepNumber period = 1; ///< It slows every so many steps.

@@ -17,7 +17,8 @@ std::string_view failureMessage(FailureKind kind) {
     static constexpr std::array messages{
         "NVRM: Xid (PCI:0000:9b:00): 79, pid=18344, GPU has fallen off the bus.",
         "NVRM: Xid (PCI:0000:4c:00): 48, pid=9120, An uncorrectable double bit error was detected.",
-        "NCCL WARN NET/IB : Got completion from peer with error 12, opcode 0, len 0, vendor err 129",
+        "NCCL WARN NET/IB : Got completion from peer with error 12, opcode 0, len 0, vendor err "
+        "129",
         "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.50 GiB",
         "OSError: [Errno 28] No space left on device"};
     return messages.at(indexOf(kind));
@@ -33,13 +34,15 @@ struct UnsavedStep {
 class Simulator {
 public:
     Simulator(const Scenario& scenario, const TextSink& sink, Progress& progress)
-        : scenario_(&scenario), progress_(&progress), writer_(scenario, sink), random_(scenario.seed),
-          now_(scenario.start), failures_(scenario.failures.begin(), scenario.failures.end()) {
+        : scenario_(&scenario), progress_(&progress), writer_(scenario, sink),
+          random_(scenario.seed), now_(scenario.start),
+          failures_(scenario.failures.begin(), scenario.failures.end()) {
         std::ranges::stable_sort(failures_, {}, &PlannedFailure::step);
         for (const PlannedSlowdown& planned : scenario.slowdowns) {
             TrueSlowdown& slowdown = truth_.slowdowns.emplace_back();
             slowdown.cause = planned.cause;
-            slowdown.ranks = planned.cause == SlowCause::Network ? std::vector<Rank>() : planned.ranks;
+            slowdown.ranks =
+                planned.cause == SlowCause::Network ? std::vector<Rank>() : planned.ranks;
             for (const Rank rank : planned.ranks) {
                 if (slowdown.hosts.empty() || slowdown.hosts.back() != Scenario::hostOf(rank)) {
                     slowdown.hosts.push_back(Scenario::hostOf(rank));
@@ -51,7 +54,8 @@ public:
     }
 
     Truth play() {
-        const StepNumber expected = scenario_->length ? *scenario_->length / scenario_->stepTime : scenario_->steps;
+        const StepNumber expected =
+            scenario_->length ? *scenario_->length / scenario_->stepTime : scenario_->steps;
         progress_->begin("Simulating", expected);
         writer_.header();
         for (bool completed = false; !completed; ++jobId_) {
@@ -70,7 +74,8 @@ private:
     }
 
     Duration draw(double leastSeconds, double mostSeconds) {
-        return std::chrono::round<std::chrono::milliseconds>(fromSeconds(random_.uniform(leastSeconds, mostSeconds)));
+        return std::chrono::round<std::chrono::milliseconds>(
+            fromSeconds(random_.uniform(leastSeconds, mostSeconds)));
     }
 
     void book(const char* state, Duration length) {
@@ -99,7 +104,8 @@ private:
 
     /// Whether it reached the end.
     bool train() {
-        const Time deadline = scenario_->length ? scenario_->start + *scenario_->length - 40s : Time::max();
+        const Time deadline =
+            scenario_->length ? scenario_->start + *scenario_->length - 40s : Time::max();
         const StepNumber first = saved_ + 1;
         for (StepNumber step = first; step <= scenario_->steps && now_ < deadline; ++step) {
             // An attempt always runs a step, and a background save is let finish.
@@ -112,7 +118,8 @@ private:
             runPhases(step);
         }
         keepUpTo(scenario_->steps);
-        pass("shutdown", scenario_->length ? std::max<Duration>(deadline + 40s - now_, 1s) : draw(5, 20));
+        pass("shutdown",
+             scenario_->length ? std::max<Duration>(deadline + 40s - now_, 1s) : draw(5, 20));
         writer_.job(now_, JobEvent::End, jobId_, Status::Completed);
         return true;
     }
@@ -121,14 +128,16 @@ private:
         recovering_ = false;
         simulateStep(*scenario_, step, sinceStart, saving_.has_value(), random_, times_);
         const TimeRange range{now_, now_ + wholeMicroseconds(times_.duration)};
-        const double loss = 1.75 + 3.2 * std::pow(1 + static_cast<double>(step) / 150, -0.6) + 0.015 * random_.normal();
+        const double loss = 1.75 + 3.2 * std::pow(1 + static_cast<double>(step) / 150, -0.6) +
+                            0.015 * random_.normal();
         writer_.step(step, range, times_, loss);
         if (scenario_->telemetryEvery > 0 && step % scenario_->telemetryEvery == 0) {
             writer_.telemetry(now_ + wholeMicroseconds(times_.duration / 2), step, random_);
         }
         now_ = range.end;
         unsaved_.push_back({step, range.length(), times_.costs});
-        unsaved_.back().costs.insert(unsaved_.back().costs.end(), {times_.warmupCost, times_.asyncSaveCost});
+        unsaved_.back().costs.insert(unsaved_.back().costs.end(),
+                                     {times_.warmupCost, times_.asyncSaveCost});
         progress_->advance(1);
     }
 
@@ -169,13 +178,15 @@ private:
 
     void fail(const PlannedFailure& failure) {
         const bool timeLimit = failure.kind == FailureKind::TimeLimit;
-        truth_.incidents.push_back({failure.kind, timeLimit ? std::nullopt : std::optional(failure.rank)});
+        truth_.incidents.push_back(
+            {failure.kind, timeLimit ? std::nullopt : std::optional(failure.rank)});
         recovering_ = true;
         for (const UnsavedStep& step : std::exchange(unsaved_, {})) {
             book("rollback", step.length);
             ++truth_.discarded;
         }
-        pass("stalled", wholeMicroseconds(toSeconds(scenario_->stepTime) * random_.uniform(0.1, 0.9)));
+        pass("stalled",
+             wholeMicroseconds(toSeconds(scenario_->stepTime) * random_.uniform(0.1, 0.9)));
         if (!timeLimit) {
             reportFailure(failure);
         }
@@ -192,8 +203,9 @@ private:
             pass("stalled", failure.kind == FailureKind::Hang ? 30min : 10min);
             for (Rank rank = 0; rank < scenario_->gpus(); ++rank) {
                 if (rank != failure.rank) {
-                    writer_.rankFault(now_ + draw(0, 3), rank,
-                                      "Watchdog caught collective operation timeout: WorkNCCL(OpType=ALLREDUCE)");
+                    writer_.rankFault(
+                        now_ + draw(0, 3), rank,
+                        "Watchdog caught collective operation timeout: WorkNCCL(OpType=ALLREDUCE)");
                 }
             }
         }
@@ -217,7 +229,8 @@ private:
 
 } // namespace
 
-Truth simulate(const Scenario& scenario, const std::function<void(std::string_view)>& sink, Progress& progress) {
+Truth simulate(const Scenario& scenario, const std::function<void(std::string_view)>& sink,
+               Progress& progress) {
     return Simulator(scenario, sink, progress).play();
 }
 

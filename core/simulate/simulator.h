@@ -9,7 +9,8 @@
 namespace badput {
 
 /// Plays a scenario, and hands its events to `sink` in pieces of whole lines.
-Truth simulate(const Scenario& scenario, const std::function<void(std::string_view)>& sink, Progress& progress);
+Truth simulate(const Scenario& scenario, const std::function<void(std::string_view)>& sink,
+               Progress& progress);
 
 /// The same, into a file or "-".
 Truth simulateTo(const Scenario& scenario, const Path& target, Progress& progress);

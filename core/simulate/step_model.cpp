@@ -12,13 +12,16 @@ constexpr StepNumber warmupSteps = 4;
 class StepModel {
 public:
     StepModel(const Scenario& scenario, Random& random, SimulatedStep& step)
-        : scenario_(&scenario), random_(&random), step_(&step), healthy_(toSeconds(scenario.stepTime)),
-          transfer_(healthy_ * (1 - computeShare - dataShare) * (1 + scenario.noise * random.normal())) {
+        : scenario_(&scenario), random_(&random), step_(&step),
+          healthy_(toSeconds(scenario.stepTime)),
+          transfer_(healthy_ * (1 - computeShare - dataShare) *
+                    (1 + scenario.noise * random.normal())) {
         const auto gpus = static_cast<std::size_t>(scenario.gpus());
         step.compute.resize(gpus);
         step.data.resize(gpus);
         // The fastest pace is set so that the slowest of all ranks takes about the planned time.
-        const double pace = healthy_ * computeShare / (1 + scenario.noise * std::sqrt(1.5 * std::log(gpus)));
+        const double pace =
+            healthy_ * computeShare / (1 + scenario.noise * std::sqrt(1.5 * std::log(gpus)));
         for (std::size_t rank = 0; rank < gpus; ++rank) {
             step.compute[rank] = pace * std::max(0.1, 1 + scenario.noise * random.normal());
             step.data[rank] = healthy_ * dataShare * random.uniform(0.8, 1.2);
@@ -26,8 +29,9 @@ public:
     }
 
     double duration() const {
-        return transfer_ + std::transform_reduce(step_->compute.begin(), step_->compute.end(), step_->data.begin(),
-                                                 0.0, [](double a, double b) { return std::max(a, b); }, std::plus());
+        return transfer_ + std::transform_reduce(
+                               step_->compute.begin(), step_->compute.end(), step_->data.begin(),
+                               0.0, [](double a, double b) { return std::max(a, b); }, std::plus());
     }
 
     /// Slows every rank's work alike, and returns the cost.
@@ -45,7 +49,9 @@ public:
         case SlowCause::Straggler: addTo(step_->compute, slowdown.ranks, extra); break;
         case SlowCause::DataStall: addTo(step_->data, slowdown.ranks, extra); break;
         case SlowCause::Network: transfer_ += extra; break;
-        case SlowCause::Pause: addTo(step_->compute, {random_->integer(0, scenario_->gpus() - 1)}, 3 * extra); break;
+        case SlowCause::Pause:
+            addTo(step_->compute, {random_->integer(0, scenario_->gpus() - 1)}, 3 * extra);
+            break;
         case SlowCause::StageImbalance: return loadLastStage(extra);
         case SlowCause::LoadImbalance: return unbalanceReplicas(extra);
         default: slowAll(size); break;
@@ -66,7 +72,9 @@ private:
             return 0;
         }
         for (Rank rank = 0; double& compute : step_->compute) {
-            compute += scenario_->stageOf(rank++) == scenario_->pp - 1 ? extra : -extra / (scenario_->pp - 1);
+            compute += scenario_->stageOf(rank++) == scenario_->pp - 1
+                           ? extra
+                           : -extra / (scenario_->pp - 1);
         }
         return extra;
     }
@@ -74,13 +82,17 @@ private:
     /// Gives each replica more or less work, at random.
     double unbalanceReplicas(double extra) {
         std::vector<double> loads(static_cast<std::size_t>(scenario_->dp));
-        std::ranges::generate(loads, [&] { return random_->uniform(-1, 1) * extra * (1 + 2.0 / scenario_->dp); });
+        std::ranges::generate(
+            loads, [&] { return random_->uniform(-1, 1) * extra * (1 + 2.0 / scenario_->dp); });
         std::vector<double> stageSums(static_cast<std::size_t>(scenario_->pp));
         for (Rank rank = 0; double& compute : step_->compute) {
-            compute = std::max(compute + loads[static_cast<std::size_t>(scenario_->replicaOf(rank))], compute / 20);
+            compute =
+                std::max(compute + loads[static_cast<std::size_t>(scenario_->replicaOf(rank))],
+                         compute / 20);
             stageSums[static_cast<std::size_t>(scenario_->stageOf(rank++))] += compute;
         }
-        return std::ranges::max(step_->compute) - std::ranges::max(stageSums) / (scenario_->tp * scenario_->dp);
+        return std::ranges::max(step_->compute) -
+               std::ranges::max(stageSums) / (scenario_->tp * scenario_->dp);
     }
 
     const Scenario* scenario_;
@@ -93,7 +105,8 @@ private:
 } // namespace
 
 double strengthAt(const PlannedSlowdown& slowdown, StepNumber step) {
-    if (step < slowdown.first || step > slowdown.last || (step - slowdown.first) % slowdown.period != 0) {
+    if (step < slowdown.first || step > slowdown.last ||
+        (step - slowdown.first) % slowdown.period != 0) {
         return 0;
     }
     return slowdown.drifts ? static_cast<double>(step - slowdown.first + 1) /
@@ -109,8 +122,10 @@ void simulateStep(const Scenario& scenario, StepNumber step, StepNumber sinceSta
     for (const bool builtIn : {true, false}) {
         for (std::size_t i = 0; i < scenario.slowdowns.size(); ++i) {
             const PlannedSlowdown& slowdown = scenario.slowdowns[i];
-            const bool imbalance = slowdown.cause == SlowCause::StageImbalance || slowdown.cause == SlowCause::LoadImbalance;
-            if (const double strength = strengthAt(slowdown, step); strength > 0 && imbalance == builtIn) {
+            const bool imbalance = slowdown.cause == SlowCause::StageImbalance ||
+                                   slowdown.cause == SlowCause::LoadImbalance;
+            if (const double strength = strengthAt(slowdown, step);
+                strength > 0 && imbalance == builtIn) {
                 result.costs[i] = model.apply(slowdown, slowdown.size * strength);
             }
         }

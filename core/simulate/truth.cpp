@@ -15,9 +15,10 @@ std::string truthAsJson(const Truth& truth) {
         json["states"][state] = toSeconds(time);
     }
     for (const TrueIncident& incident : truth.incidents) {
-        json["incidents"].push_back({{"category", nameOf(incident.kind)},
-                                     {"host", incident.rank ? Json(Scenario::hostOf(*incident.rank)) : Json()},
-                                     {"lost_seconds", toSeconds(incident.lost)}});
+        json["incidents"].push_back(
+            {{"category", nameOf(incident.kind)},
+             {"host", incident.rank ? Json(Scenario::hostOf(*incident.rank)) : Json()},
+             {"lost_seconds", toSeconds(incident.lost)}});
     }
     for (const TrueSlowdown& slowdown : truth.slowdowns) {
         json["slowdowns"].push_back({{"cause", nameOf(slowdown.cause)},

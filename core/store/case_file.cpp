@@ -20,7 +20,8 @@ CaseFile::CaseFile(const Path& path, Database::Mode mode) : path_(path), databas
 }
 
 void refuseDamagedCase(const Path& path, const std::exception& cause) {
-    throw Error(fmt::format("{} is damaged ({}); delete it and open the logs again", path.string(), cause.what()));
+    throw Error(fmt::format("{} is damaged ({}); delete it and open the logs again", path.string(),
+                            cause.what()));
 }
 
 std::string CaseFile::meta(std::string_view key) const {

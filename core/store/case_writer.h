@@ -10,7 +10,8 @@ namespace badput {
 /// Adds to a case file, all in one transaction. May be used from several threads at once.
 class CaseWriter : public CaseFile {
 public:
-    /// `path` must be a temporary file: it is worthless until `commit`. An empty one gets the tables.
+    /// `path` must be a temporary file: it is worthless until `commit`. An empty one gets the
+    /// tables.
     explicit CaseWriter(const Path& path);
 
     void setMeta(std::string_view key, std::string_view value);

@@ -30,11 +30,13 @@ unsigned removePowerOfTen(Cells& cells) {
     if constexpr (Power == 0) {
         return 0;
     } else {
-        if (!std::ranges::all_of(cells, [](std::int64_t cell) { return cell % Divisor == 0; })) {
-            return removePowerOfTen<Power - 1, Divisor / 10>(cells);
-        }
-        for (std::int64_t& cell : cells) {
-            cell /= Divisor;
+        for (auto cell = cells.begin(); cell != cells.end(); ++cell) {
+            const std::int64_t quotient = *cell / Divisor;
+            if (quotient * Divisor != *cell) {
+                std::for_each(cells.begin(), cell, [](std::int64_t& done) { done *= Divisor; });
+                return removePowerOfTen<Power - 1, Divisor / 10>(cells);
+            }
+            *cell = quotient;
         }
         return Power;
     }
@@ -70,6 +72,9 @@ public:
     void column(Column& column) {
         Cells& cells = column.cells;
         text(column.name);
+        if (std::ranges::adjacent_find(cells, std::not_equal_to()) == cells.end()) {
+            cells.resize(1); // It takes the same bytes, and one cell is quicker to go over.
+        }
         const bool hasNulls = std::ranges::find(cells, nullCell) != cells.end();
         number(hasNulls ? 1 : 0, 1);
         if (hasNulls) {
@@ -189,12 +194,12 @@ private:
         }
         Cells cells(count);
         for (unsigned shift = 0; shift < 8 * width; shift += 8) {
-            std::ranges::transform(
-                cells, take(count), cells.begin(), [shift](std::int64_t cell, char byte) {
-                    const std::uint64_t bits = static_cast<unsigned char>(byte);
-                    return static_cast<std::int64_t>(static_cast<std::uint64_t>(cell) |
-                                                     bits << shift);
-                });
+            std::ranges::transform(cells, take(count), cells.begin(),
+                                   [shift](std::int64_t cell, char byte) {
+                                       const std::uint64_t bits = static_cast<unsigned char>(byte);
+                                       return static_cast<std::int64_t>(
+                                           static_cast<std::uint64_t>(cell) | bits << shift);
+                                   });
         }
         for (std::int64_t& cell : cells) {
             const auto zigzag = static_cast<std::uint64_t>(cell);

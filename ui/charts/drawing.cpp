@@ -1,5 +1,8 @@
 #include "ui/charts/drawing.h"
 
+#include "core/model/text.h"
+#include "ui/common/qt_text.h"
+
 namespace badput::ui {
 namespace {
 
@@ -37,7 +40,8 @@ void drawLabel(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
         alignment |= Qt::AlignVCenter;
     }
     painter.drawText(box, static_cast<int>(alignment) | Qt::TextSingleLine | Qt::TextDontClip,
-                     QFontMetricsF(font).elidedText(text, Qt::ElideRight, box.width() + 1));
+                     QFontMetricsF(font).elidedText(qs(printable(text.toStdString())),
+                                                    Qt::ElideRight, box.width() + 1));
 }
 
 void drawMessage(QPainter& painter, const QRectF& box, const QString& text, const Theme& colours) {
@@ -55,7 +59,8 @@ void drawHatching(QPainter& painter, const QRectF& box, const QColor& colour) {
         const double reach = line * pitch;
         const double lowX = std::max(0.0, reach - height);
         const double highX = std::min(reach, box.width());
-        painter.drawLine(box.topLeft() + QPointF(lowX, reach - lowX), box.topLeft() + QPointF(highX, reach - highX));
+        painter.drawLine(box.topLeft() + QPointF(lowX, reach - lowX),
+                         box.topLeft() + QPointF(highX, reach - highX));
     }
 }
 
@@ -72,12 +77,14 @@ double legendHeight(const std::vector<LegendEntry>& entries, double width) {
     return entries.empty() ? 0 : flowLegend(entries, width).back().y() + legendLineHeight;
 }
 
-void drawLegend(QPainter& painter, const QRectF& box, const std::vector<LegendEntry>& entries, const Theme& colours) {
+void drawLegend(QPainter& painter, const QRectF& box, const std::vector<LegendEntry>& entries,
+                const Theme& colours) {
     const std::vector<QPointF> corners = flowLegend(entries, box.width());
     for (std::size_t i = 0; i < entries.size(); ++i) {
         const LegendEntry& entry = entries[i];
         const QPointF corner = box.topLeft() + corners[i];
-        const QRectF swatch(corner.x(), corner.y() + (legendLineHeight - swatchSize) / 2, swatchSize, swatchSize);
+        const QRectF swatch(corner.x(), corner.y() + (legendLineHeight - swatchSize) / 2,
+                            swatchSize, swatchSize);
         if (entry.symbol) {
             entry.symbol(painter, swatch.center());
         } else {
@@ -86,7 +93,9 @@ void drawLegend(QPainter& painter, const QRectF& box, const std::vector<LegendEn
         if (entry.hatched) {
             drawHatching(painter, swatch, withAlpha(colours.page, 0.6));
         }
-        drawLabel(painter, QRectF(corner.x() + swatchRoom, corner.y(), box.right() - corner.x() - swatchRoom, legendLineHeight),
+        drawLabel(painter,
+                  QRectF(corner.x() + swatchRoom, corner.y(), box.right() - corner.x() - swatchRoom,
+                         legendLineHeight),
                   Qt::AlignLeft, entry.label, uiFont(legendPixels), colours.muted);
     }
 }

@@ -9,7 +9,8 @@ namespace badput::ui {
 
 double textWidth(const QFont& font, const QString& text);
 
-/// One line, with an ellipsis if it is wider than `box`.
+/// One line, with an ellipsis if it is wider than `box`, and no control characters: SVG forbids
+/// them.
 void drawLabel(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text,
                const QFont& font, const QColor& colour);
 
@@ -34,6 +35,7 @@ constexpr double legendLineHeight = 17;
 
 /// Entries flow onto more lines when `width` is too small for one.
 double legendHeight(const std::vector<LegendEntry>& entries, double width);
-void drawLegend(QPainter& painter, const QRectF& box, const std::vector<LegendEntry>& entries, const Theme& colours);
+void drawLegend(QPainter& painter, const QRectF& box, const std::vector<LegendEntry>& entries,
+                const Theme& colours);
 
 } // namespace badput::ui

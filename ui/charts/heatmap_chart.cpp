@@ -27,16 +27,20 @@ StepNumber roundestStep(StepNumber first, StepNumber last) {
 
 } // namespace
 
-HeatmapChart::HeatmapChart(const Heatmap& heatmap, TimeRange range, const QRectF& box, const Theme& colours)
-    : heatmap_(&heatmap), colours_(&colours), scale_(TimeScale::inside(box, range)), plot_(heatmapPlot(box)) {}
+HeatmapChart::HeatmapChart(const Heatmap& heatmap, TimeRange range, const QRectF& box,
+                           const Theme& colours)
+    : heatmap_(&heatmap), colours_(&colours), scale_(TimeScale::inside(box, range)),
+      plot_(heatmapPlot(box)) {}
 
 QSize HeatmapChart::capacity(const QRectF& box) {
     const QRectF plot = heatmapPlot(box);
-    return {static_cast<int>(plot.width() / leastCellPixels), static_cast<int>(plot.height() / leastCellPixels)};
+    return {static_cast<int>(plot.width() / leastCellPixels),
+            static_cast<int>(plot.height() / leastCellPixels)};
 }
 
 double HeatmapChart::bandTop(std::size_t band) const {
-    return plot_.top() + plot_.height() * static_cast<double>(band) / static_cast<double>(heatmap_->bands.size());
+    return plot_.top() +
+           plot_.height() * static_cast<double>(band) / static_cast<double>(heatmap_->bands.size());
 }
 
 std::size_t HeatmapChart::shadeOf(float value) const {
@@ -61,7 +65,8 @@ void HeatmapChart::drawCells(QPainter& painter) const {
     const std::vector<StepSpan>& columns = heatmap_->columns;
     std::vector<std::pair<double, double>> edges;
     for (const StepSpan& steps : columns) {
-        const QRectF box = scale_.boxOf(steps.range, 0, 0, steps.range.overlaps(scale_.range) ? 1 : 0);
+        const QRectF box =
+            scale_.boxOf(steps.range, 0, 0, steps.range.overlaps(scale_.range) ? 1 : 0);
         // A gap under a few pixels would read as a stripe.
         if (!edges.empty() && box.left() - edges.back().second < 2.5) {
             edges.back().second = box.left();
@@ -84,7 +89,8 @@ void HeatmapChart::drawCells(QPainter& painter) const {
                 ++end;
             }
             if (const double width = edges[end - 1].second - edges[first].first; width > 0) {
-                painter.fillRect(QRectF(edges[first].first, top, width, height), colours_->heat.at(shade));
+                painter.fillRect(QRectF(edges[first].first, top, width, height),
+                                 colours_->heat.at(shade));
             }
         }
     }
@@ -95,9 +101,11 @@ void HeatmapChart::drawRowLabels(QPainter& painter) const {
     constexpr double labelHeight = 12;
     const double bandHeight = bandTop(1) - bandTop(0);
     const double pitch = bandHeight >= labelHeight ? labelHeight : 1.6 * labelHeight;
-    const std::size_t every = std::bit_ceil(static_cast<std::size_t>(std::ceil(pitch / bandHeight)));
+    const std::size_t every =
+        std::bit_ceil(static_cast<std::size_t>(std::ceil(pitch / bandHeight)));
     for (std::size_t band = 0; band < heatmap_->bands.size(); band += every) {
-        const double top = std::max(bandTop(band) + (bandHeight - labelHeight) / 2, plot_.top() - 2);
+        const double top =
+            std::max(bandTop(band) + (bandHeight - labelHeight) / 2, plot_.top() - 2);
         if (top + labelHeight <= plot_.bottom() + 2) {
             drawLabel(painter, gutterBox(scale_, top, labelHeight), Qt::AlignRight,
                       qs(heatmap_->bands[band].label), uiFont(11), colours_->muted);
@@ -106,7 +114,8 @@ void HeatmapChart::drawRowLabels(QPainter& painter) const {
     if (heatmap_->rowsShown < heatmap_->rowsInAll) {
         const double perRow = plot_.height() / static_cast<double>(heatmap_->rowsInAll);
         const double length = std::max(8.0, perRow * static_cast<double>(heatmap_->rowsShown));
-        const double top = std::min(plot_.top() + perRow * static_cast<double>(heatmap_->firstRow), plot_.bottom() - length);
+        const double top = std::min(plot_.top() + perRow * static_cast<double>(heatmap_->firstRow),
+                                    plot_.bottom() - length);
         painter.fillRect(QRectF(plot_.right() + 3, top, 3, length), colours_->neutral);
     }
 }
@@ -115,7 +124,8 @@ void HeatmapChart::drawStepLabels(QPainter& painter) const {
     constexpr double pitch = 96;
     const QFont font = uiFont(11);
     const double top = plot_.bottom() + 3;
-    drawLabel(painter, gutterBox(scale_, top, stepAxisHeight - 3), Qt::AlignRight, "step", font, colours_->muted);
+    drawLabel(painter, gutterBox(scale_, top, stepAxisHeight - 3), Qt::AlignRight, "step", font,
+              colours_->muted);
     // Of the columns in each stretch, the one with the roundest step is labelled.
     const auto zeros = [](StepNumber step) {
         int count = 0;
@@ -127,9 +137,11 @@ void HeatmapChart::drawStepLabels(QPainter& painter) const {
     std::optional<std::pair<StepNumber, double>> best;
     double from = plot_.left() + 10;
     const auto drawBest = [&] {
-        const auto [step, x] = std::exchange(best, std::nullopt).value_or(std::pair(StepNumber{}, 0.0));
+        const auto [step, x] =
+            std::exchange(best, std::nullopt).value_or(std::pair(StepNumber{}, 0.0));
         painter.fillRect(QRectF(x - 0.5, plot_.bottom(), 1, 3), colours_->neutral);
-        drawLabel(painter, {x - pitch / 2, top, pitch, stepAxisHeight - 3}, Qt::AlignHCenter, qs(formatCount(step)), font, colours_->muted);
+        drawLabel(painter, {x - pitch / 2, top, pitch, stepAxisHeight - 3}, Qt::AlignHCenter,
+                  qs(formatCount(step)), font, colours_->muted);
         from = x + pitch * 0.75;
     };
     for (const StepSpan& steps : heatmap_->columns) {
@@ -151,11 +163,13 @@ void HeatmapChart::drawColourScale(QPainter& painter) const {
     constexpr double labelHeight = 14;
     const QRectF side(plot_.right() + 8, plot_.top(), TimeScale::rightGutter - 10, plot_.height());
     const auto label = [&](Qt::Alignment where, float value) {
-        drawLabel(painter, side, Qt::AlignLeft | where, qs(formatMeasure(heatmap_->measure, value)), uiFont(10), colours_->muted);
+        drawLabel(painter, side, Qt::AlignLeft | where, qs(formatMeasure(heatmap_->measure, value)),
+                  uiFont(10), colours_->muted);
     };
     label(Qt::AlignTop, heatmap_->worst);
     label(Qt::AlignBottom, heatmap_->usual);
-    const double height = (side.height() - 2 * labelHeight) / static_cast<double>(colours_->heat.size());
+    const double height =
+        (side.height() - 2 * labelHeight) / static_cast<double>(colours_->heat.size());
     painter.setRenderHint(QPainter::Antialiasing, false);
     for (double bottom = side.bottom() - labelHeight; const QColor& shade : colours_->heat) {
         bottom -= height;
@@ -167,14 +181,17 @@ void HeatmapChart::drawColourScale(QPainter& painter) const {
 std::optional<HeatmapChart::Hit> HeatmapChart::cellAt(QPointF point) const {
     const std::vector<HeatBand>& bands = heatmap_->bands;
     const std::vector<StepSpan>& columns = heatmap_->columns;
-    const auto column = std::ranges::upper_bound(columns, scale_.timeAt(point.x() - 1), {},
-                                                 [](const StepSpan& steps) { return steps.range.end; });
+    const auto column =
+        std::ranges::upper_bound(columns, scale_.timeAt(point.x() - 1), {},
+                                 [](const StepSpan& steps) { return steps.range.end; });
     if (!plot_.contains(point) || bands.empty() || column == columns.end() ||
         column->range.begin > scale_.timeAt(point.x() + 2)) {
         return std::nullopt;
     }
-    const auto band = static_cast<std::size_t>((point.y() - plot_.top()) / (bandTop(1) - bandTop(0)));
-    const HeatCell cell = bands[std::min(band, bands.size() - 1)].cells[static_cast<std::size_t>(column - columns.begin())];
+    const auto band =
+        static_cast<std::size_t>((point.y() - plot_.top()) / (bandTop(1) - bandTop(0)));
+    const HeatCell cell = bands[std::min(band, bands.size() - 1)]
+                              .cells[static_cast<std::size_t>(column - columns.begin())];
     return std::isnan(cell.value) ? std::nullopt : std::optional(Hit{&*column, cell});
 }
 

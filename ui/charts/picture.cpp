@@ -29,14 +29,16 @@ void writeSvg(QBuffer& buffer, const Slide& slide, const Theme& colours) {
     drawOn(svg, slide, colours);
     // Qt names one family, and a machine without it would fall back on a serif font. Nor can it ask
     // for sharp edges, without which viewers draw seams between cells.
-    buffer.buffer().replace("font-family=\"Inter\"", "font-family=\"Inter, Helvetica, Arial, sans-serif\"");
+    buffer.buffer().replace("font-family=\"Inter\"",
+                            "font-family=\"Inter, Helvetica, Arial, sans-serif\"");
     buffer.buffer().replace("<rect ", "<rect shape-rendering=\"crispEdges\" ");
 }
 
 void writePdf(QBuffer& buffer, const Slide& slide, const Theme& colours) {
     QPdfWriter pdf(&buffer);
     pdf.setResolution(pointsPerInch);
-    pdf.setPageSize(QPageSize(QSizeF(slide.size) / pointsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+    pdf.setPageSize(
+        QPageSize(QSizeF(slide.size) / pointsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
     pdf.setPageMargins({});
     pdf.setTitle(slide.title());
     pdf.setCreator("Badput " BADPUT_VERSION);
@@ -50,7 +52,8 @@ PictureFormat pictureFormatOf(const Path& file) {
     if (const auto format = fromName<PictureFormat>(extension.empty() ? "" : extension.substr(1))) {
         return *format;
     }
-    throw UsageError(file.string() + " must end in .png, .svg or .pdf. For numbers, use `badput report`");
+    throw UsageError(file.string() +
+                     " must end in .png, .svg or .pdf. For numbers, use `badput report`");
 }
 
 QImage renderImage(const Slide& slide, const Theme& colours) {

@@ -59,16 +59,19 @@ QString unitsOf(const Slide& slide) {
 void Slide::prepare(const HeatmapOptions& options, Progress& progress) {
     const TimeRange window = results.report->window;
     if (kind == ChartKind::Timeline) {
-        timeline = buildTimeline(results.run->history(), window,
-                                 static_cast<int>(TimeScale::inside(chartBoxOf(size), window).width()));
+        timeline =
+            buildTimeline(results.run->history(), window,
+                          static_cast<int>(TimeScale::inside(chartBoxOf(size), window).width()));
     } else if (kind == ChartKind::Heatmap) {
         const QSize capacity = HeatmapChart::capacity(heatmapBoxOf(size));
-        heatmap = results.run->heatmap(options, window, capacity.width(), capacity.height(), progress);
+        heatmap =
+            results.run->heatmap(options, window, capacity.width(), capacity.height(), progress);
     }
 }
 
 QString Slide::title() const {
-    QString subject = kind == ChartKind::Waterfall ? "where the capacity went" : "what the job was doing";
+    QString subject =
+        kind == ChartKind::Waterfall ? "where the capacity went" : "what the job was doing";
     if (kind == ChartKind::Heatmap) {
         subject = qs(titleOf(heatmap.measure)).toLower() + ", by " + qs(nameOf(heatmap.grouping));
     }
@@ -87,14 +90,19 @@ void Slide::draw(QPainter& painter, const Theme& colours) const {
     while (titlePixels > 13 && textWidth(uiFont(titlePixels, QFont::DemiBold), title()) > width) {
         --titlePixels;
     }
-    drawLabel(painter, {slideMargin, 16, width, 28}, Qt::AlignLeft, title(), uiFont(titlePixels, QFont::DemiBold), colours.text);
-    drawLabel(painter, {slideMargin, 44, width, 20}, Qt::AlignLeft, qs(describeGoodput(report)), uiFont(13), colours.muted);
+    drawLabel(painter, {slideMargin, 16, width, 28}, Qt::AlignLeft, title(),
+              uiFont(titlePixels, QFont::DemiBold), colours.text);
+    drawLabel(painter, {slideMargin, 44, width, 20}, Qt::AlignLeft, qs(describeGoodput(report)),
+              uiFont(13), colours.muted);
 
     const QString scope = qs(describeRun(report) + " · " + formatRange(report.window));
-    const QRectF footer(slideMargin, page.bottom() - slideFooterHeight + 2, width, slideFooterHeight - 6);
+    const QRectF footer(slideMargin, page.bottom() - slideFooterHeight + 2, width,
+                        slideFooterHeight - 6);
     const bool oneLine = textWidth(uiFont(11), scope + unitsOf(*this)) + 24 < width;
-    drawLabel(painter, footer, Qt::AlignLeft | (oneLine ? Qt::AlignVCenter : Qt::AlignTop), unitsOf(*this), uiFont(11), colours.muted);
-    drawLabel(painter, footer, oneLine ? Qt::AlignRight : Qt::AlignLeft | Qt::AlignBottom, scope, uiFont(11), colours.muted);
+    drawLabel(painter, footer, Qt::AlignLeft | (oneLine ? Qt::AlignVCenter : Qt::AlignTop),
+              unitsOf(*this), uiFont(11), colours.muted);
+    drawLabel(painter, footer, oneLine ? Qt::AlignRight : Qt::AlignLeft | Qt::AlignBottom, scope,
+              uiFont(11), colours.muted);
 
     const QRectF box = chartBoxOf(size);
     if (kind == ChartKind::Waterfall) {

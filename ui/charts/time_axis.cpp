@@ -20,8 +20,8 @@ Duration roundStep(Duration least) {
             }
         }
     }
-    for (const Duration step : std::initializer_list<Duration>{10s, 15s, 30s, 1min, 2min, 5min, 10min, 15min,
-                                                               30min, 1h, 2h, 3h, 6h, 12h, 24h, 48h}) {
+    for (const Duration step : std::initializer_list<Duration>{
+             10s, 15s, 30s, 1min, 2min, 5min, 10min, 15min, 30min, 1h, 2h, 3h, 6h, 12h, 24h, 48h}) {
         if (step >= least) {
             return step;
         }
@@ -53,7 +53,9 @@ QString tickLabel(Time time, Duration step) {
 } // namespace
 
 double TimeScale::xOf(Time time) const {
-    return range.empty() ? left : left + width() * std::clamp(ratio(time - range.begin, range.length()), 0.0, 1.0);
+    return range.empty()
+               ? left
+               : left + width() * std::clamp(ratio(time - range.begin, range.length()), 0.0, 1.0);
 }
 
 Time TimeScale::timeAt(double x) const {
@@ -74,7 +76,8 @@ std::vector<Tick> timeTicks(const TimeScale& scale) {
     const double room = scale.range.length() < 10s ? 125 : 84;
     const Duration step = roundStep(scaled(scale.range.length(), room / scale.width()));
     std::vector<Tick> ticks;
-    for (Time time(scale.range.begin.time_since_epoch() / step * step); time <= scale.range.end; time += step) {
+    for (Time time(scale.range.begin.time_since_epoch() / step * step); time <= scale.range.end;
+         time += step) {
         if (time >= scale.range.begin) {
             ticks.push_back({time, tickLabel(time, step)});
         }
@@ -84,14 +87,17 @@ std::vector<Tick> timeTicks(const TimeScale& scale) {
 
 void drawTimeAxis(QPainter& painter, const TimeScale& scale, double top, const Theme& colours) {
     const QFont font = uiFont(11);
-    const QString origin = isWallClock(scale.range.begin) ? dateLabel(scale.range.begin, "d MMM") + " UTC" : "Own clock";
+    const QString origin = isWallClock(scale.range.begin)
+                               ? dateLabel(scale.range.begin, "d MMM") + " UTC"
+                               : "Own clock";
     const QRectF gutter = gutterBox(scale, top, timeAxisHeight - 5);
     drawLabel(painter, gutter, Qt::AlignLeft, origin, font, colours.muted);
     for (const Tick& tick : timeTicks(scale)) {
         const double x = scale.xOf(tick.time);
         const double width = textWidth(font, tick.label);
         if (x - width / 2 > gutter.left() + textWidth(font, origin) + 6) {
-            drawLabel(painter, {x - width / 2, top, width, gutter.height()}, Qt::AlignHCenter, tick.label, font, colours.muted);
+            drawLabel(painter, {x - width / 2, top, width, gutter.height()}, Qt::AlignHCenter,
+                      tick.label, font, colours.muted);
         }
         painter.fillRect(QRectF(x - 0.5, top + timeAxisHeight - 5, 1, 4), colours.neutral);
     }
@@ -99,7 +105,8 @@ void drawTimeAxis(QPainter& painter, const TimeScale& scale, double top, const T
 
 QRectF gutterBox(const TimeScale& scale, double top, double height) {
     constexpr double margin = 16;
-    return {scale.left - TimeScale::leftGutter + margin, top, TimeScale::leftGutter - margin - 8, height};
+    return {scale.left - TimeScale::leftGutter + margin, top, TimeScale::leftGutter - margin - 8,
+            height};
 }
 
 } // namespace badput::ui

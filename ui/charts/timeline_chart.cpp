@@ -18,7 +18,9 @@ bool isCheckpoint(MarkKind kind) {
 }
 
 void drawMarkSymbol(QPainter& painter, QPointF centre, MarkKind kind, const Theme& colours) {
-    const QColor colour = colours.layers[kind == MarkKind::Save || kind == MarkKind::Load ? Layer::Framework : Layer::Infra];
+    const QColor colour =
+        colours.layers[kind == MarkKind::Save || kind == MarkKind::Load ? Layer::Framework
+                                                                        : Layer::Infra];
     const auto polygon = [&](std::initializer_list<QPointF> corners) {
         painter.drawPolygon(QPolygonF(QList<QPointF>(corners)).translated(centre));
     };
@@ -46,7 +48,8 @@ struct TrackWords {
 TrackWords wordsFor(Track track) {
     static constexpr std::array words{
         TrackWords{"Step time", R"(No steps here. Log step records, with "ts", "dur" and "step".)"},
-        TrackWords{"MFU", "Unknown. Give the model's FLOPs and the GPUs' peak in the run's settings."},
+        TrackWords{"MFU",
+                   "Unknown. Give the model's FLOPs and the GPUs' peak in the run's settings."},
         TrackWords{"Loss", R"(Not logged. Add "loss" to the step records.)"},
         TrackWords{"Progress", "No steps here."}};
     return words.at(indexOf(track));
@@ -62,10 +65,49 @@ QString trackValue(Track track, double value) {
     return qs(formatAmount(value));
 }
 
+/// Separate strokes, because one long smoothed path is very slow to fill.
+struct Strokes {
+    QList<QLineF> kept;
+    QList<QLineF> discarded;
+};
+
+Strokes traceSeries(const Series& series, const TimeScale& scale, bool withSpread,
+                    const std::function<double(double)>& yOf) {
+    Strokes strokes;
+    QList<QLineF>* lines = &strokes.kept;
+    std::optional<QPointF> pen;
+    const auto lineTo = [&](double x, double y) {
+        if (pen && *pen != QPointF(x, y)) {
+            lines->emplace_back(*pen, QPointF(x, y));
+        }
+        pen = QPointF(x, y);
+    };
+    for (const SeriesPoint& point : series.points) {
+        if (point.range.end < scale.range.begin || point.range.begin > scale.range.end) {
+            continue;
+        }
+        const double from = scale.xOf(point.range.begin);
+        pen = point.joined ? pen : std::nullopt;
+        if (pen) {
+            lineTo(from, pen->y());
+        }
+        lineTo(from, yOf(point.first));
+        lines = point.discarded ? &strokes.discarded : &strokes.kept;
+        if (withSpread && point.low < point.high) {
+            lineTo(from, yOf(point.high));
+            lineTo(from, yOf(point.low));
+        }
+        lineTo(scale.xOf(point.range.end), yOf(point.last));
+    }
+    return strokes;
+}
+
 } // namespace
 
-TimelineChart::TimelineChart(const Timeline& timeline, TimeRange range, const QRectF& box, const Theme& colours)
-    : timeline_(&timeline), colours_(&colours), scale_(TimeScale::inside(box, range)), top_(box.top()) {
+TimelineChart::TimelineChart(const Timeline& timeline, TimeRange range, const QRectF& box,
+                             const Theme& colours)
+    : timeline_(&timeline), colours_(&colours), scale_(TimeScale::inside(box, range)),
+      top_(box.top()) {
     double y = top_ + timeAxisHeight;
     const auto row = [&](double height) {
         y += height;
@@ -78,11 +120,20 @@ TimelineChart::TimelineChart(const Timeline& timeline, TimeRange range, const QR
     const double legendRoom = std::max(legendHeight(legend(), legendWidth), legendLineHeight);
     legend_ = QRectF(scale_.left, box.bottom() - legendRoom, legendWidth, legendRoom);
 
-    const auto filled = static_cast<double>(
-        std::ranges::count_if(timeline.tracks.values, [](const Series& s) { return !s.points.empty(); }));
-    const double room = legend_.top() - 2 - y - (countOf<Track> - filled) * emptyTrackHeight;
+    // Progress gets the most room: a rollback is a small drop on a long climb.
+    const auto weightOf = [&](Track track) {
+        const double weight = track == Track::Progress ? 1.5 : 1;
+        return timeline.tracks[track].points.empty() ? 0 : weight;
+    };
+    double room = legend_.top() - 2 - y;
+    double weights = 0;
     for (const Track track : allOf<Track>()) {
-        tracks_[track] = row(timeline.tracks[track].points.empty() ? emptyTrackHeight : std::floor(room / filled));
+        weights += weightOf(track);
+        room -= weightOf(track) == 0 ? emptyTrackHeight : 0;
+    }
+    for (const Track track : allOf<Track>()) {
+        tracks_[track] = row(weightOf(track) == 0 ? emptyTrackHeight
+                                                  : std::floor(room * weightOf(track) / weights));
     }
 }
 
@@ -97,16 +148,20 @@ std::vector<LegendEntry> TimelineChart::legend() const {
     }
     std::vector<LegendEntry> entries;
     for (const State state : states) {
-        entries.insert(state == State::Training ? entries.begin() : entries.end(),
-                       {qs(describe(state).title), colours_->states[state], state == State::Rollback});
+        entries.insert(
+            state == State::Training ? entries.begin() : entries.end(),
+            {qs(describe(state).title), colours_->states[state], state == State::Rollback});
     }
-    for (const auto& [kind, label] : {std::pair{MarkKind::Incident, "Incident"}, {MarkKind::Warning, "Survived fault"},
-                                      {MarkKind::Save, "Saved"}, {MarkKind::Load, "Loaded"},
+    for (const auto& [kind, label] : {std::pair{MarkKind::Incident, "Incident"},
+                                      {MarkKind::Warning, "Survived fault"},
+                                      {MarkKind::Save, "Saved"},
+                                      {MarkKind::Load, "Loaded"},
                                       {MarkKind::FailedSave, "Save failed"}}) {
         if (std::ranges::count(timeline_->marks, kind, &Mark::kind) > 0) {
-            entries.push_back({label, {}, false, [this, shown = kind](QPainter& painter, QPointF centre) {
-                                   drawMarkSymbol(painter, centre, shown, *colours_);
-                               }});
+            entries.push_back(
+                {label, {}, false, [this, shown = kind](QPainter& painter, QPointF centre) {
+                     drawMarkSymbol(painter, centre, shown, *colours_);
+                 }});
         }
     }
     return entries;
@@ -115,7 +170,8 @@ std::vector<LegendEntry> TimelineChart::legend() const {
 void TimelineChart::draw(QPainter& painter) const {
     drawTimeAxis(painter, scale_, top_, *colours_);
     const auto name = [&](const QRectF& row, const char* text) {
-        drawLabel(painter, gutterBox(scale_, row.top(), row.height()), Qt::AlignLeft, text, uiFont(12), colours_->muted);
+        drawLabel(painter, gutterBox(scale_, row.top(), row.height()), Qt::AlignLeft, text,
+                  uiFont(12), colours_->muted);
     };
     name(states_, "Job state");
     name(checkpoints_.united(events_), "Events");
@@ -135,8 +191,9 @@ void TimelineChart::drawStates(QPainter& painter) const {
         if (!block.range.overlaps(scale_.range)) {
             continue;
         }
-        const QRectF box = scale_.boxOf(block.range, states_.bottom() - block.top * states_.height(),
-                                        (block.top - block.bottom) * states_.height());
+        const QRectF box =
+            scale_.boxOf(block.range, states_.bottom() - block.top * states_.height(),
+                         (block.top - block.bottom) * states_.height());
         const QColor colour = colours_->states[block.state];
         // Smoothed edges would leave a pale seam between neighbours.
         painter.setRenderHint(QPainter::Antialiasing, false);
@@ -157,8 +214,10 @@ void TimelineChart::drawMarks(QPainter& painter) const {
     for (const Mark& mark : timeline_->marks) {
         if (scale_.range.touches(mark.time)) {
             const QRectF& row = mark.kind == MarkKind::Incident ? events_ : checkpoints_;
-            drawMarkSymbol(painter, {scale_.xOf(mark.time), row.center().y() + (isCheckpoint(mark.kind) ? 1 : 0.5)},
-                           mark.kind, *colours_);
+            drawMarkSymbol(
+                painter,
+                {scale_.xOf(mark.time), row.center().y() + (isCheckpoint(mark.kind) ? 1 : 0.5)},
+                mark.kind, *colours_);
         }
     }
 }
@@ -196,53 +255,34 @@ void TimelineChart::drawTrack(QPainter& painter, Track track) const {
     const QRectF row = tracks_[track];
     painter.fillRect(QRectF(row.left(), row.top(), row.width(), 1), withAlpha(colours_->line, 0.7));
     if (series.points.empty()) {
-        drawLabel(painter, row.adjusted(0, 1, 0, 0), Qt::AlignLeft, wordsFor(track).ifEmpty, uiFont(11), colours_->muted);
+        drawLabel(painter, row.adjusted(0, 1, 0, 0), Qt::AlignLeft, wordsFor(track).ifEmpty,
+                  uiFont(11), colours_->muted);
         return;
     }
     const QRectF plot = row.adjusted(0, 4, 0, -3);
     const bool flat = trackValue(track, series.low) == trackValue(track, series.high);
     const auto yOf = [&](double value) {
-        const double share = series.high > series.low ? (value - series.low) / (series.high - series.low) : 0.5;
+        const double share =
+            series.high > series.low ? (value - series.low) / (series.high - series.low) : 0.5;
         return plot.bottom() - std::clamp(share, 0.0, 1.0) * plot.height();
     };
-    // Separate strokes, because one long smoothed path is very slow to fill.
-    QList<QLineF> lines;
-    std::optional<QPointF> pen;
-    const auto lineTo = [&](double x, double y) {
-        if (pen && *pen != QPointF(x, y)) {
-            lines.emplace_back(*pen, QPointF(x, y));
-        }
-        pen = QPointF(x, y);
-    };
-    for (const SeriesPoint& point : series.points) {
-        if (point.range.end < scale_.range.begin || point.range.begin > scale_.range.end) {
-            continue;
-        }
-        const double from = scale_.xOf(point.range.begin);
-        const double to = scale_.xOf(point.range.end);
-        pen = point.joined ? pen : std::nullopt;
-        if (pen) {
-            lineTo(from, pen->y());
-        }
-        lineTo(from, yOf(point.first));
-        if (track != Track::Progress && point.low < point.high) {
-            lineTo(from, yOf(point.high));
-            lineTo(from, yOf(point.low));
-        }
-        lineTo(to, yOf(point.last));
-    }
+    const Strokes strokes = traceSeries(series, scale_, track != Track::Progress, yOf);
     const Layer layer = track == Track::Mfu ? Layer::Model : Layer::Useful;
     const bool plain = track == Track::StepTime || track == Track::Loss;
-    painter.setPen(QPen(plain ? colours_->text.lighter(colours_ == &Theme::dark() ? 85 : 190) : colours_->layers[layer],
+    painter.setPen(QPen(plain ? colours_->series : colours_->layers[layer],
                         track == Track::Progress ? 1.5 : 1, Qt::SolidLine, Qt::RoundCap));
-    painter.drawLines(lines);
+    painter.drawLines(strokes.kept);
+    painter.setPen(QPen(colours_->states[State::Rollback], 2, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLines(strokes.discarded);
     for (const Time time : series.notFinite) {
-        drawMarkSymbol(painter, {scale_.xOf(time), plot.top() + 2}, MarkKind::FailedSave, *colours_);
+        drawMarkSymbol(painter, {scale_.xOf(time), plot.top() + 2}, MarkKind::FailedSave,
+                       *colours_);
     }
 
     const QRectF side(row.right() + 6, row.top() + 1, TimeScale::rightGutter - 8, row.height() - 1);
     const auto value = [&](Qt::Alignment where, double shown) {
-        drawLabel(painter, side, Qt::AlignLeft | where, trackValue(track, shown), uiFont(10), colours_->muted);
+        drawLabel(painter, side, Qt::AlignLeft | where, trackValue(track, shown), uiFont(10),
+                  colours_->muted);
     };
     value(flat ? Qt::AlignVCenter : Qt::AlignTop, series.high);
     if (!flat && side.height() >= 23) {
@@ -256,7 +296,8 @@ const Mark* TimelineChart::markAt(QPointF point) const {
     for (const Mark& mark : timeline_->marks) {
         const QRectF& row = mark.kind == MarkKind::Incident ? events_ : checkpoints_;
         const double apart = std::abs(scale_.xOf(mark.time) - point.x());
-        if (point.y() >= row.top() && point.y() < row.bottom() && apart < distance && scale_.range.touches(mark.time)) {
+        if (point.y() >= row.top() && point.y() < row.bottom() && apart < distance &&
+            scale_.range.touches(mark.time)) {
             nearest = &mark;
             distance = apart;
         }

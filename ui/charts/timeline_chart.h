@@ -9,7 +9,8 @@ namespace badput::ui {
 /// timeline's own while a newer one is on its way.
 class TimelineChart {
 public:
-    TimelineChart(const Timeline& timeline, TimeRange range, const QRectF& box, const Theme& colours);
+    TimelineChart(const Timeline& timeline, TimeRange range, const QRectF& box,
+                  const Theme& colours);
 
     void draw(QPainter& painter) const;
 

@@ -11,10 +11,13 @@ namespace badput::ui {
 
 class WaterfallChart::Overlay : public QGraphicsItem {
 public:
-    explicit Overlay(WaterfallChart* chart) : QGraphicsItem(chart), chart_(chart) { setZValue(1000); }
+    explicit Overlay(WaterfallChart* chart) : QGraphicsItem(chart), chart_(chart) {
+        setZValue(1000);
+    }
 
     QRectF boundingRect() const override { return {0, 0, 1e4, 1e4}; }
-    void paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/, QWidget* /*widget*/) override {
+    void paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/,
+               QWidget* /*widget*/) override {
         chart_->drawOverlay(*painter);
     }
 
@@ -48,8 +51,9 @@ void WaterfallChart::present(std::vector<WaterfallBar> bars, QSizeF size, const 
 }
 
 void WaterfallChart::addBars() {
-    QAbstractBarSeries* series = places_.standing ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries)
-                                                  : new QHorizontalStackedBarSeries;
+    QAbstractBarSeries* series = places_.standing
+                                     ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries)
+                                     : new QHorizontalStackedBarSeries;
     series->setBarWidth(places_.fill);
     std::vector<WaterfallBar> ordered = bars_;
     if (!places_.standing) {
@@ -66,7 +70,9 @@ void WaterfallChart::addBars() {
     };
     addSet(Qt::transparent, [](const WaterfallBar& bar) { return bar.low; });
     for (const Layer layer : allOf<Layer>()) {
-        addSet(colours_->layers[layer], [&](const WaterfallBar& bar) { return bar.layer == layer ? bar.high - bar.low : 0; });
+        addSet(colours_->layers[layer], [&](const WaterfallBar& bar) {
+            return bar.layer == layer ? bar.high - bar.low : 0;
+        });
     }
     addSeries(series);
 
@@ -97,26 +103,31 @@ void WaterfallChart::setEmphasis(std::optional<LossId> selected, std::optional<L
 }
 
 std::optional<LossId> WaterfallChart::lossAt(QPointF point) const {
-    const auto column = std::ranges::find_if(places_.columns, [&](const QRectF& box) { return box.contains(point); });
-    return column == places_.columns.end() ? std::nullopt
-                                           : bars_[static_cast<std::size_t>(column - places_.columns.begin())].id;
+    const auto column = std::ranges::find_if(
+        places_.columns, [&](const QRectF& box) { return box.contains(point); });
+    return column == places_.columns.end()
+               ? std::nullopt
+               : bars_[static_cast<std::size_t>(column - places_.columns.begin())].id;
 }
 
 void WaterfallChart::drawOverlay(QPainter& painter) const {
     if (bars_.empty()) {
-        drawMessage(painter, rect(), "No source covers this time. Add the step log for it.", *colours_);
+        drawMessage(painter, rect(), "No source covers this time. Add the step log for it.",
+                    *colours_);
     }
     for (std::size_t i = 0; i < bars_.size(); ++i) {
         const WaterfallBar& bar = bars_[i];
         const QRectF& box = places_.boxes[i];
         if (bar.id && (bar.id == hovered_ || bar.id == selected_)) {
-            painter.fillRect(places_.columns[i], withAlpha(colours_->accent, bar.id == selected_ ? 0.09 : 0.05));
+            painter.fillRect(places_.columns[i],
+                             withAlpha(colours_->accent, bar.id == selected_ ? 0.09 : 0.05));
         }
         if (i > 0) {
             const QRectF& before = places_.boxes[i - 1];
             painter.setPen(QPen(colours_->neutral, 1, Qt::SolidLine, Qt::FlatCap));
-            painter.drawLine(places_.standing ? QLineF(before.right(), box.top(), box.left(), box.top())
-                                              : QLineF(box.right(), before.bottom(), box.right(), box.top()));
+            painter.drawLine(places_.standing
+                                 ? QLineF(before.right(), box.top(), box.left(), box.top())
+                                 : QLineF(box.right(), before.bottom(), box.right(), box.top()));
         }
         if (std::min(box.width(), box.height()) < 2) {
             painter.fillRect(box, colours_->layers[bar.layer]);
@@ -130,7 +141,8 @@ void WaterfallChart::drawOverlay(QPainter& painter) const {
     }
     for (const auto* texts : {&places_.titles, &places_.values}) {
         for (const PlacedText& placed : *texts) {
-            drawLabel(painter, placed.box, placed.alignment, placed.text, placed.font, colours_->text);
+            drawLabel(painter, placed.box, placed.alignment, placed.text, placed.font,
+                      colours_->text);
         }
     }
 }

@@ -16,7 +16,8 @@ std::optional<QStringList> wrapTitle(const QString& title, const QFont& font, do
         choices.push_back({title.left(space), title.mid(space + 1)});
     }
     for (QStringList& lines : choices) {
-        if (std::ranges::all_of(lines, [&](const QString& line) { return textWidth(font, line) <= width; })) {
+        if (std::ranges::all_of(
+                lines, [&](const QString& line) { return textWidth(font, line) <= width; })) {
             return std::move(lines);
         }
     }
@@ -38,14 +39,17 @@ std::vector<WaterfallBar> waterfallBars(const Report& report) {
     for (const Loss& loss : report.waterfall) {
         const Share share = report.shareOf(loss.amount);
         const bool result = loss.id == LossId::Useful;
-        bars.push_back({loss.id, qs(loss.title), result ? qs(formatPercent(share)) : pointsLost(share), loss.layer(),
-                        result ? 0 : std::max(0.0, left - share), left, loss.basis != Basis::Measured});
+        bars.push_back({loss.id, qs(loss.title),
+                        result ? qs(formatPercent(share)) : pointsLost(share), loss.layer(),
+                        result ? 0 : std::max(0.0, left - share), left,
+                        loss.basis != Basis::Measured});
         left = bars.back().low;
     }
     return bars;
 }
 
-std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars, const Theme& colours) {
+std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars,
+                                         const Theme& colours) {
     std::vector<LegendEntry> entries;
     for (const Layer layer : allOf<Layer>()) {
         if (layer < Layer::Useful && std::ranges::count(bars, layer, &WaterfallBar::layer) > 0) {
@@ -62,17 +66,20 @@ QString waterfallUnits(const Report& report) {
     const auto hours = report.gpuHoursOf(report.accounted);
     return QString("points of %1; 100% is %2")
         .arg(report.goodput.total ? "peak capacity" : "GPU time",
-             hours ? qs(formatAmount(*hours)) + " GPU-h" : qs(formatDuration(report.accounted.time)));
+             hours ? qs(formatAmount(*hours)) + " GPU-h"
+                   : qs(formatDuration(report.accounted.time)));
 }
 
 WaterfallLayout::WaterfallLayout(const std::vector<WaterfallBar>& bars, QSizeF size) {
-    if (bars.empty() || placeStanding(bars, size, 12) || placeStanding(bars, size, 11) || placeStanding(bars, size, 10)) {
+    if (bars.empty() || placeStanding(bars, size, 12) || placeStanding(bars, size, 11) ||
+        placeStanding(bars, size, 10)) {
         return;
     }
     placeLying(bars, size);
 }
 
-bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size, int pixels) {
+bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size,
+                                    int pixels) {
     constexpr double axisRoom = 54;
     constexpr double valueRoom = 20;
     constexpr double widestBar = 96;
@@ -89,7 +96,8 @@ bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSize
     }
     leastHeight = 140;
     const double titleRoom = 2 * line + 8;
-    plot = QRectF(axisRoom, valueRoom, size.width() - axisRoom - 12, size.height() - valueRoom - titleRoom);
+    plot = QRectF(axisRoom, valueRoom, size.width() - axisRoom - 12,
+                  size.height() - valueRoom - titleRoom);
     const double thickness = std::min(slot * fill, widestBar);
     fill = thickness / slot;
     for (std::size_t i = 0; i < bars.size(); ++i) {
@@ -97,8 +105,12 @@ bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSize
         const double left = plot.left() + slot * static_cast<double>(i);
         const double top = plot.bottom() - bar.high * plot.height();
         columns.emplace_back(left, 0, slot, size.height());
-        boxes.emplace_back(left + (slot - thickness) / 2, top, thickness, std::max((bar.high - bar.low) * plot.height(), 1.5));
-        values.push_back({bar.value, {left, top - line - 3, slot, line}, Qt::AlignHCenter, valueFont(bar, pixels)});
+        boxes.emplace_back(left + (slot - thickness) / 2, top, thickness,
+                           std::max((bar.high - bar.low) * plot.height(), 1.5));
+        values.push_back({bar.value,
+                          {left, top - line - 3, slot, line},
+                          Qt::AlignHCenter,
+                          valueFont(bar, pixels)});
         for (double y = plot.bottom() + 6; const QString& text : names[i]) {
             titles.push_back({text, {left + 2, y, slot - 4, line}, Qt::AlignHCenter, font});
             y += line;
@@ -126,8 +138,12 @@ void WaterfallLayout::placeLying(const std::vector<WaterfallBar>& bars, QSizeF s
         const double length = std::max((bar.high - bar.low) * plot.width(), 1.5);
         columns.emplace_back(0, top, size.width(), slot);
         boxes.emplace_back(right - length, top + slot * (1 - fill) / 2, length, slot * fill);
-        values.push_back({bar.value, {right + 6, top, valueRoom - 8, slot}, Qt::AlignLeft, valueFont(bar, pixels)});
-        titles.push_back({bar.title, {0, top, titleRoom - 10, slot}, Qt::AlignRight, uiFont(pixels)});
+        values.push_back({bar.value,
+                          {right + 6, top, valueRoom - 8, slot},
+                          Qt::AlignLeft,
+                          valueFont(bar, pixels)});
+        titles.push_back(
+            {bar.title, {0, top, titleRoom - 10, slot}, Qt::AlignRight, uiFont(pixels)});
         top += slot;
     }
 }

@@ -18,7 +18,8 @@ struct WaterfallBar {
 };
 
 std::vector<WaterfallBar> waterfallBars(const Report& report);
-std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars, const Theme& colours);
+std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars,
+                                         const Theme& colours);
 /// What the bars are shares of.
 QString waterfallUnits(const Report& report);
 

@@ -37,7 +37,8 @@ void LatestJob::startWaiting() {
     }
     progress_ = std::make_unique<Progress>();
     watcher_.setFuture(QtConcurrent::run(
-        jobPool(), [this, work = std::exchange(waiting_, nullptr), progress = progress_.get()]() -> Finish {
+        jobPool(),
+        [this, work = std::exchange(waiting_, nullptr), progress = progress_.get()]() -> Finish {
             try {
                 return work(*progress);
             } catch (const std::exception& error) {
@@ -48,7 +49,7 @@ void LatestJob::startWaiting() {
 
 void LatestJob::deliver() {
     const bool cancelled = std::exchange(progress_, nullptr)->cancelled();
-    const Finish finish = watcher_.future().takeResult();
+    const Finish finish = watcher_.result();
     startWaiting();
     if (!cancelled) {
         finish();

@@ -70,7 +70,8 @@ void Session::zoomBy(double factor) {
     const TimeRange now = zoom();
     const Time anchor = hover_ && now.touches(*hover_) ? *hover_ : now.middle();
     if (factor > 1 || now.length() > closestZoom) {
-        setZoom({anchor - scaled(anchor - now.begin, factor), anchor + scaled(now.end - anchor, factor)});
+        setZoom({anchor - scaled(anchor - now.begin, factor),
+                 anchor + scaled(now.end - anchor, factor)});
     }
 }
 
@@ -116,8 +117,9 @@ void Session::refreshReport() {
         show(whole_);
         return;
     }
-    reportJob_.request([run = run(), range = *view_.selection](Progress&) { return Results::of(run, range); },
-                       [this](Results results) { show(std::move(results)); });
+    reportJob_.request(
+        [run = run(), range = *view_.selection](Progress&) { return Results::of(run, range); },
+        [this](Results results) { show(std::move(results)); });
 }
 
 void Session::show(Results results) {
@@ -144,7 +146,8 @@ void Session::setFocus(const Focus& focus) {
     } else {
         relight();
     }
-    const bool inSight = std::ranges::any_of(lit_, [&](TimeRange range) { return range.overlaps(zoom()); });
+    const bool inSight =
+        std::ranges::any_of(lit_, [&](TimeRange range) { return range.overlaps(zoom()); });
     if (!lit_.empty() && !inSight) {
         lastGesture_ = Gesture::Zoom;
         panBy(ratio(lit_.front().middle() - zoom().middle(), zoom().length()));
@@ -160,7 +163,8 @@ void Session::toggleMark() {
     if (!view_.selection && lit_.empty()) {
         marked_.clear();
     } else {
-        const TimeRange range = view_.selection ? *view_.selection : lit_.front().unitedWith(lit_.back());
+        const TimeRange range =
+            view_.selection ? *view_.selection : lit_.front().unitedWith(lit_.back());
         if (std::erase(marked_, range) == 0) {
             marked_.push_back(range);
         }
@@ -175,7 +179,8 @@ void Session::stepToEvent(int direction) {
     if (direction < 0) {
         std::ranges::reverse(marks);
     }
-    const Time from = lastEvent_.value_or(direction > 0 ? zoom().begin - Duration(1) : zoom().end + Duration(1));
+    const Time from =
+        lastEvent_.value_or(direction > 0 ? zoom().begin - Duration(1) : zoom().end + Duration(1));
     const auto next = std::ranges::find_if(
         marks, [&](const Mark& mark) { return (mark.time - from) * direction > Duration(); });
     if (next != marks.end()) {

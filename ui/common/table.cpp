@@ -11,7 +11,8 @@ namespace badput::ui {
 
 class Table::Model : public QAbstractTableModel {
 public:
-    Model(QStringList headers, QObject* parent) : QAbstractTableModel(parent), headers_(std::move(headers)) {}
+    Model(QStringList headers, QObject* parent)
+        : QAbstractTableModel(parent), headers_(std::move(headers)) {}
 
     void reset(std::size_t count, CellAt cellAt) {
         beginResetModel();
@@ -21,10 +22,16 @@ public:
         endResetModel();
     }
 
-    std::size_t sourceRow(const QModelIndex& index) const { return order_[static_cast<std::size_t>(index.row())]; }
+    std::size_t sourceRow(const QModelIndex& index) const {
+        return order_[static_cast<std::size_t>(index.row())];
+    }
 
-    int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : static_cast<int>(order_.size()); }
-    int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : static_cast<int>(headers_.size()); }
+    int rowCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(order_.size());
+    }
+    int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(headers_.size());
+    }
 
     QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override {
         if (role == Qt::TextAlignmentRole && !order_.empty()) {
@@ -39,7 +46,8 @@ public:
         }
         const Cell cell = cellAt_(sourceRow(index), index.column());
         if (role == Qt::TextAlignmentRole) {
-            return static_cast<int>(Qt::AlignVCenter | (cell.number ? Qt::AlignRight : Qt::AlignLeft));
+            return static_cast<int>(Qt::AlignVCenter |
+                                    (cell.number ? Qt::AlignRight : Qt::AlignLeft));
         }
         return role == Qt::DisplayRole ? cell.text : plainTip(cell.text);
     }
@@ -55,7 +63,8 @@ public:
         }
         beginResetModel();
         std::ranges::stable_sort(order_, [&](std::size_t a, std::size_t b) {
-            const auto& [low, high] = direction == Qt::AscendingOrder ? std::tie(keys[a], keys[b]) : std::tie(keys[b], keys[a]);
+            const auto& [low, high] = direction == Qt::AscendingOrder ? std::tie(keys[a], keys[b])
+                                                                      : std::tie(keys[b], keys[a]);
             return low.first != high.first ? low.first < high.first : low.second < high.second;
         });
         endResetModel();
@@ -67,7 +76,8 @@ private:
     std::vector<std::size_t> order_;
 };
 
-Table::Table(const QString& name, const QStringList& headers, const QList<int>& widths) : model_(new Model(headers, this)) {
+Table::Table(const QString& name, const QStringList& headers, const QList<int>& widths)
+    : model_(new Model(headers, this)) {
     setObjectName(name);
     setAccessibleName(name);
     setModel(model_);
@@ -80,11 +90,12 @@ Table::Table(const QString& name, const QStringList& headers, const QList<int>& 
     for (int column = 0; column < widths.size(); ++column) {
         setColumnWidth(column, widths[column]);
     }
-    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& chosen) {
-        if (!chosen.isEmpty()) {
-            emit rowChosen(model_->sourceRow(chosen.front().topLeft()));
-        }
-    });
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this](const QItemSelection& chosen) {
+                if (!chosen.isEmpty()) {
+                    emit rowChosen(model_->sourceRow(chosen.front().topLeft()));
+                }
+            });
 }
 
 void Table::setRows(std::size_t count, CellAt cellAt) {

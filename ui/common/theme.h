@@ -17,6 +17,7 @@ struct Theme {
     QColor accent;
     QColor highlight;
     QColor neutral;
+    QColor series; ///< A line that belongs to no layer.
     PerEnum<Layer, QColor> layers;
     PerEnum<Layer, QColor> layerTexts; ///< With enough contrast for letters.
     PerEnum<State, QColor> states;

@@ -10,9 +10,11 @@
 namespace badput::ui {
 
 /// Always plain text.
-QLabel* makeLabel(const QString& text, int pixels = 13, const char* tone = "", QFont::Weight weight = QFont::Normal);
+QLabel* makeLabel(const QString& text, int pixels = 13, const char* tone = "",
+                  QFont::Weight weight = QFont::Normal);
 /// Wraps, can be selected, and never widens its parent.
-QLabel* makeParagraph(const QString& text, int pixels = 13, const char* tone = "", QFont::Weight weight = QFont::Normal);
+QLabel* makeParagraph(const QString& text, int pixels = 13, const char* tone = "",
+                      QFont::Weight weight = QFont::Normal);
 QLabel* makeHeading(const QString& text);
 QPushButton* makeButton(const QString& text, const char* tone, std::function<void()> pressed);
 

@@ -9,7 +9,8 @@
 namespace badput::ui {
 
 DetailPage::DetailPage(Session& session)
-    : session_(&session), report_(&session.report()), column_(makeBox<QVBoxLayout>(this, {16, 12, 14, 12}, 7)) {
+    : session_(&session), report_(&session.report()),
+      column_(makeBox<QVBoxLayout>(this, {16, 12, 14, 12}, 7)) {
     setObjectName("sideContent");
     setAttribute(Qt::WA_StyledBackground);
     const Focused focused = resolve(*report_, session.focus());
@@ -26,7 +27,8 @@ DetailPage::DetailPage(Session& session)
 }
 
 void DetailPage::showRun() {
-    column_->addWidget(makeLabel(session_->selection() ? "The selection" : "The run", 17, "", QFont::DemiBold));
+    column_->addWidget(
+        makeLabel(session_->selection() ? "The selection" : "The run", 17, "", QFont::DemiBold));
     column_->addWidget(makeParagraph(qs(formatRange(report_->window)), 12, "muted"));
     addNotes();
     for (const auto& [name, value] : keyFigures(*report_)) {
@@ -35,10 +37,12 @@ void DetailPage::showRun() {
     constexpr std::size_t mostListed = 12;
     const std::vector<const IncidentReport*> incidents = costliestIncidents(*report_, mostListed);
     if (!incidents.empty()) {
-        addHeading(incidents.size() < report_->incidents.size() ? "Costliest incidents" : "Incidents");
+        addHeading(incidents.size() < report_->incidents.size() ? "Costliest incidents"
+                                                                : "Incidents");
     }
     for (const IncidentReport* entry : incidents) {
-        addLink(qs(entry->incident.cause.title), qs(formatDuration(entry->lost.time)), {{}, {}, entry->index});
+        addLink(qs(entry->incident.cause.title), qs(formatDuration(entry->lost.time)),
+                {{}, {}, entry->index});
     }
 }
 
@@ -53,13 +57,16 @@ void DetailPage::addNotes() {
         lines->addWidget(makeParagraph(qs(note), 12));
     }
     if (!report_->goodput.total) {
-        lines->addWidget(makeButton("Open the run's settings…", "link", [this] { emit settingsWanted(); }));
+        lines->addWidget(
+            makeButton("Open the run's settings…", "link", [this] { emit settingsWanted(); }));
     }
     Session* session = session_;
     if (report_->silentSince) {
-        lines->addWidget(makeButton("Mark the run as dead", "link", [session] { session->markDead(true); }));
+        lines->addWidget(
+            makeButton("Mark the run as dead", "link", [session] { session->markDead(true); }));
     } else if (session->canCountToNow() && !session->countsToNow()) {
-        lines->addWidget(makeButton("Count the time until now", "link", [session] { session->countToNow(true); }));
+        lines->addWidget(makeButton("Count the time until now", "link",
+                                    [session] { session->countToNow(true); }));
     }
     column_->addWidget(notice);
 }
@@ -74,7 +81,9 @@ void DetailPage::showLoss(const Loss& loss) {
         return;
     }
     const Occurrence& largest = loss.occurrences.front();
-    addHeading(loss.occurrences.size() == 1 ? "Cause" : QString("Largest of %1").arg(loss.occurrences.size()));
+    addHeading(loss.occurrences.size() == 1
+                   ? "Cause"
+                   : QString("Largest of %1").arg(loss.occurrences.size()));
     addLink(qs(largest.title), qs(formatDuration(largest.amount.time)), {loss.id, 0});
     column_->addWidget(makeParagraph(qs(largest.cause.explanation)));
     addCause(largest.cause);
@@ -85,7 +94,8 @@ void DetailPage::showOccurrence(const Loss& loss, const Occurrence& occurrence) 
     addTitle(occurrence.cause.title, occurrence.cause.explanation);
     addCost(occurrence.amount);
     if (!occurrence.ranges.empty()) {
-        addFact("When", formatRange(occurrence.ranges.front().unitedWith(occurrence.ranges.back())));
+        addFact("When",
+                formatRange(occurrence.ranges.front().unitedWith(occurrence.ranges.back())));
     }
     addFact("Where", describeCulprits(occurrence.cause));
     addFact("Basis", describeBasis(loss));
@@ -103,7 +113,8 @@ void DetailPage::showIncident(const IncidentReport& entry) {
     addFact("Made of", describeLostStates(entry));
     addFact("When", formatTime(incident.time));
     addFact("Where", describeCulprits(incident.cause));
-    addFact("Category", std::string(titleOf(incident.category)) + (incident.planned ? ", planned" : ""));
+    addFact("Category",
+            std::string(titleOf(incident.category)) + (incident.planned ? ", planned" : ""));
     addFact("Recovery", incident.recovery ? formatDuration(*incident.recovery) : "never");
     addCause(incident.cause);
 }
@@ -111,7 +122,8 @@ void DetailPage::showIncident(const IncidentReport& entry) {
 void DetailPage::addTrail(const Loss* loss, const QString& last) {
     auto* trail = makeBox<QHBoxLayout>(nullptr, {}, 6);
     const auto addStep = [&](const QString& text, const Focus& target) {
-        QPushButton* link = makeButton(text, "link", [session = session_, target] { session->setFocus(target); });
+        QPushButton* link =
+            makeButton(text, "link", [session = session_, target] { session->setFocus(target); });
         link->setFont(uiFont(12));
         trail->addWidget(link);
         trail->addWidget(makeLabel("›", 12, "muted"));
@@ -176,7 +188,8 @@ void DetailPage::addCause(const Cause& cause) {
 }
 
 void DetailPage::addLink(const QString& text, const QString& aside, const Focus& target) {
-    QPushButton* link = makeButton({}, "link", [session = session_, target] { session->setFocus(target); });
+    QPushButton* link =
+        makeButton({}, "link", [session = session_, target] { session->setFocus(target); });
     link->setAccessibleName(text);
     auto* label = new ElidedLabel(12, "model");
     label->setText(text);

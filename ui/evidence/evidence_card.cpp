@@ -30,7 +30,9 @@ EvidenceCard::EvidenceCard(Session& session, const Evidence& evidence) {
         addLink("Zoom", [&session, span = *evidence.span] { session.frame(span); });
     }
     const QString place = qs(formatPlace(evidence.file, evidence.where.line));
-    addLink("Copy", [lines, place] { QGuiApplication::clipboard()->setText(place + ": " + lines->citedText()); });
+    addLink("Copy", [lines, place] {
+        QGuiApplication::clipboard()->setText(place + ": " + lines->citedText());
+    });
 
     auto* where = new ElidedLabel(11, "muted");
     where->setText(place);
@@ -40,7 +42,8 @@ EvidenceCard::EvidenceCard(Session& session, const Evidence& evidence) {
     layout->addWidget(where);
     layout->addWidget(lines);
 
-    job_.request([run = session.run(), at = evidence.where](Progress& progress) { return run->context(at, progress); },
+    job_.request([run = session.run(),
+                  at = evidence.where](Progress& progress) { return run->context(at, progress); },
                  [lines, line = evidence.where.line](std::vector<Excerpt> context) {
                      if (!context.empty()) {
                          lines->setLines(std::move(context), line);

@@ -26,21 +26,24 @@ class BarDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
-    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
         QStyledItemDelegate::paint(painter, option, index);
-        const double length = std::max(1.5, index.data(lengthRole).toDouble() * (option.rect.width() - 4));
+        const double length =
+            std::max(1.5, index.data(lengthRole).toDouble() * (option.rect.width() - 4));
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(Qt::NoPen);
-        painter->setBrush(theme().layers[describe(static_cast<LossId>(index.data(lossRole).toInt())).layer]);
-        painter->drawRoundedRect(QRectF(option.rect.left() + 4, option.rect.center().y() - 3, length, 8), 2, 2);
+        painter->setBrush(
+            theme().layers[describe(static_cast<LossId>(index.data(lossRole).toInt())).layer]);
+        painter->drawRoundedRect(
+            QRectF(option.rect.left() + 4, option.rect.center().y() - 3, length, 8), 2, 2);
         painter->restore();
     }
 };
 
 QTreeWidgetItem* makeLossItem(LossId id, const std::string& title, Share share, double length) {
     auto* item = new QTreeWidgetItem({qs(title), {}, qs(formatPercent(share))});
-    item->setToolTip(titleColumn, plainTip(qs(title)));
     item->setData(barColumn, lossRole, static_cast<int>(id));
     item->setData(barColumn, lengthRole, length);
     item->setTextAlignment(shareColumn, Qt::AlignRight | Qt::AlignVCenter);
@@ -65,7 +68,8 @@ LossTree::LossTree(Session& session) : session_(&session) {
 
     connect(&session, &Session::reportChanged, this, &LossTree::fill);
     connect(&session, &Session::focusChanged, this, &LossTree::followFocus);
-    connect(this, &QTreeWidget::itemExpanded, this, [this](QTreeWidgetItem* item) { addOccurrences(*item); });
+    connect(this, &QTreeWidget::itemExpanded, this,
+            [this](QTreeWidgetItem* item) { addOccurrences(*item); });
     connect(this, &QTreeWidget::itemSelectionChanged, this, [this] {
         if (following_ || selectedItems().isEmpty()) {
             return;
@@ -78,7 +82,8 @@ LossTree::LossTree(Session& session) : session_(&session) {
         const QScopedValueRollback guard(following_, true);
         session_->setFocus(focus);
     });
-    connect(this, &QTreeWidget::itemClicked, this, [](QTreeWidgetItem* item) { item->setExpanded(true); });
+    connect(this, &QTreeWidget::itemClicked, this,
+            [](QTreeWidgetItem* item) { item->setExpanded(true); });
     connect(this, &QTreeWidget::itemDoubleClicked, &session, &Session::fit);
 }
 
@@ -88,8 +93,8 @@ void LossTree::fill() {
     const Report& report = session_->report();
     for (const Loss* loss : largestLosses(report)) {
         largestWeight_ = topLevelItemCount() == 0 ? loss->amount.weight : largestWeight_;
-        QTreeWidgetItem* item =
-            makeLossItem(loss->id, loss->title, report.shareOf(loss->amount), loss->amount.weight / largestWeight_);
+        QTreeWidgetItem* item = makeLossItem(loss->id, loss->title, report.shareOf(loss->amount),
+                                             loss->amount.weight / largestWeight_);
         item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
         addTopLevelItem(item);
     }
@@ -120,7 +125,8 @@ void LossTree::followFocus() {
             item->setExpanded(true);
             addOccurrences(*item);
             scrollToItem(item, PositionAtTop);
-            setCurrentItem(focus.occurrence ? item->child(static_cast<int>(*focus.occurrence)) : item);
+            setCurrentItem(focus.occurrence ? item->child(static_cast<int>(*focus.occurrence))
+                                            : item);
         }
     }
 }

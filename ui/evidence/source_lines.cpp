@@ -32,12 +32,15 @@ void SourceLines::setLines(std::vector<Excerpt> lines, std::int64_t cited) {
 }
 
 QString SourceLines::citedText() const {
-    const auto line = std::ranges::find(lines_, cited_, [](const Excerpt& e) { return e.where.line; });
+    const auto line =
+        std::ranges::find(lines_, cited_, [](const Excerpt& e) { return e.where.line; });
     return line == lines_.end() ? QString() : qs(line->text);
 }
 
 int SourceLines::numberWidth() const {
-    return cited_ == 0 || lines_.empty() ? 0 : fontMetrics().horizontalAdvance(QString::number(lines_.back().where.line)) + 7;
+    return cited_ == 0 || lines_.empty()
+               ? 0
+               : fontMetrics().horizontalAdvance(QString::number(lines_.back().where.line)) + 7;
 }
 
 int SourceLines::heightOf(const Excerpt& line, int width) const {
@@ -45,7 +48,8 @@ int SourceLines::heightOf(const Excerpt& line, int width) const {
         return fontMetrics().height() + 2;
     }
     const QRect room(0, 0, width - numberWidth() - 2 * linePadding, 10'000);
-    return fontMetrics().boundingRect(room, wrapAnywhere, shownText(line)).height() + 2 * linePadding;
+    return fontMetrics().boundingRect(room, wrapAnywhere, shownText(line)).height() +
+           2 * linePadding;
 }
 
 int SourceLines::heightForWidth(int width) const {
@@ -69,11 +73,13 @@ void SourceLines::paintEvent(QPaintEvent* /*event*/) {
             painter.setPen(theme().text);
             painter.drawText(text, wrapAnywhere, shownText(line));
         } else {
-            drawLabel(painter, text, Qt::AlignLeft | Qt::AlignTop, shownText(line), font(), theme().muted);
+            drawLabel(painter, text, Qt::AlignLeft | Qt::AlignTop, shownText(line), font(),
+                      theme().muted);
         }
         if (cited_ > 0) {
             drawLabel(painter, QRect(inside.topLeft(), QSize(numberWidth() - 7, inside.height())),
-                      Qt::AlignRight | Qt::AlignTop, QString::number(line.where.line), font(), theme().muted);
+                      Qt::AlignRight | Qt::AlignTop, QString::number(line.where.line), font(),
+                      theme().muted);
         }
     }
 }

@@ -25,7 +25,8 @@ HeatmapPanel::HeatmapPanel(Session& session) : view_(new HeatmapView(session)) {
         controls->addWidget(box);
         return box;
     };
-    const auto setting = [this]<class Value, class Member>(Value /*kind*/, Member HeatmapOptions::*member) {
+    const auto setting = [this]<class Value, class Member>(Value /*kind*/,
+                                                           Member HeatmapOptions::* member) {
         return [this, member](int index) {
             HeatmapOptions options = view_->options();
             options.*member = static_cast<Value>(index);
@@ -36,10 +37,13 @@ HeatmapPanel::HeatmapPanel(Session& session) : view_(new HeatmapView(session)) {
     for (const Measure measure : allOf<Measure>()) {
         measures << qs(titleOf(measure));
     }
-    QComboBox* measure = addChoice("Measure", measures, setting(Measure(), &HeatmapOptions::measure));
-    addChoice("Grouping", {"By rank", "By host", "By pipeline stage"}, setting(Grouping(), &HeatmapOptions::grouping));
+    QComboBox* measure =
+        addChoice("Measure", measures, setting(Measure(), &HeatmapOptions::measure));
+    addChoice("Grouping", {"By rank", "By host", "By pipeline stage"},
+              setting(Grouping(), &HeatmapOptions::grouping));
     addChoice("Order", {"In order", "Worst first"}, setting(RowOrder(), &HeatmapOptions::order));
-    addChoice("Rows", {"Fit all rows", "Scroll rows"}, [this](int index) { view_->setExpanded(index == 1); });
+    addChoice("Rows", {"Fit all rows", "Scroll rows"},
+              [this](int index) { view_->setExpanded(index == 1); });
 
     auto* caption = new ElidedLabel(11, "muted");
     controls->addSpacing(6);

@@ -32,7 +32,8 @@ void HeatmapView::forget() {
 
 void HeatmapView::fetch() {
     constexpr double namedRowHeight = 13;
-    options_.rowCount = expanded_ ? static_cast<std::size_t>(std::max(1.0, plot().height() / namedRowHeight)) : 0;
+    options_.rowCount =
+        expanded_ ? static_cast<std::size_t>(std::max(1.0, plot().height() / namedRowHeight)) : 0;
     job().request(
         [run = session().run(), options = options_, range = session().zoom(),
          capacity = HeatmapChart::capacity(rect())](Progress& progress) {
@@ -59,16 +60,20 @@ void HeatmapView::drawLit(QPainter& painter) const {
 
 QString HeatmapView::tipAt(QPointF point) const {
     const auto hit = chart().cellAt(point);
-    return hit ? qs(describeCell(heatmap_, *hit->steps, hit->cell, session().run()->history().ranks)) : QString();
+    return hit ? qs(describeCell(heatmap_, *hit->steps, hit->cell,
+                                 session().run()->history().ranks))
+               : QString();
 }
 
 void HeatmapView::click(QPointF point) {
-    session().setFocus(focusAt(session().run()->history(), session().report(), scale().timeAt(point.x())));
+    session().setFocus(
+        focusAt(session().run()->history(), session().report(), scale().timeAt(point.x())));
 }
 
 void HeatmapView::scrollRows(int notches) {
     const auto hidden = static_cast<std::int64_t>(heatmap_.rowsInAll - heatmap_.rowsShown);
-    const auto stride = std::max<std::int64_t>(1, static_cast<std::int64_t>(heatmap_.rowsShown) / 2);
+    const auto stride =
+        std::max<std::int64_t>(1, static_cast<std::int64_t>(heatmap_.rowsShown) / 2);
     const auto first = static_cast<std::int64_t>(options_.firstRow) + notches * stride;
     options_.firstRow = static_cast<std::size_t>(std::clamp<std::int64_t>(first, 0, hidden));
     if (hidden > 0) {

@@ -62,13 +62,16 @@ void TimeView::drawOverlay(QPainter& painter) const {
         }
     };
     for (const TimeRange range : session_->marked()) {
-        painter.fillRect(axis.boxOf(range, area.top(), area.height()), withAlpha(theme().text, 0.06));
+        painter.fillRect(axis.boxOf(range, area.top(), area.height()),
+                         withAlpha(theme().text, 0.06));
         rule(range.begin, theme().text);
         rule(range.end, theme().text);
     }
     if (const auto selection = session_->selection()) {
-        for (const TimeRange outside : {TimeRange{Time(), selection->begin}, {selection->end, session_->window().end}}) {
-            painter.fillRect(axis.boxOf(outside, area.top(), area.height()), withAlpha(theme().page, 0.62));
+        for (const TimeRange outside :
+             {TimeRange{Time(), selection->begin}, {selection->end, session_->window().end}}) {
+            painter.fillRect(axis.boxOf(outside, area.top(), area.height()),
+                             withAlpha(theme().page, 0.62));
         }
         rule(selection->begin, theme().accent);
         rule(selection->end, theme().accent);
@@ -92,7 +95,8 @@ void TimeView::mousePressEvent(QMouseEvent* event) {
     if (event->button() == Qt::LeftButton || event->button() == Qt::MiddleButton) {
         const double x = event->position().x();
         drag_ = Drag{x, x, scale().timeAt(x),
-                     event->button() == Qt::MiddleButton || event->modifiers().testFlag(Qt::ShiftModifier)};
+                     event->button() == Qt::MiddleButton ||
+                         event->modifiers().testFlag(Qt::ShiftModifier)};
     }
 }
 
@@ -115,7 +119,8 @@ void TimeView::mouseMoveEvent(QMouseEvent* event) {
     const bool onAxis = point.x() >= scale().left - 4 && point.x() <= scale().right + 4;
     session_->setHover(onAxis ? std::optional(scale().timeAt(point.x())) : std::nullopt);
     const QString tip = onAxis && !drag_ ? tipAt(point) : QString();
-    QToolTip::showText(event->globalPosition().toPoint(), tip.isEmpty() ? tip : plainTip(tip), this);
+    QToolTip::showText(event->globalPosition().toPoint(), tip.isEmpty() ? tip : plainTip(tip),
+                       this);
 }
 
 void TimeView::mouseReleaseEvent(QMouseEvent* event) {
@@ -131,7 +136,8 @@ void TimeView::wheelEvent(QWheelEvent* event) {
     if (event->modifiers().testFlag(Qt::ControlModifier)) {
         session_->setHover(scale().timeAt(event->position().x()));
         session_->zoomBy(std::pow(0.8, static_cast<double>(delta.y()) / notch));
-    } else if (std::abs(delta.x()) > std::abs(delta.y()) || event->modifiers().testFlag(Qt::ShiftModifier)) {
+    } else if (std::abs(delta.x()) > std::abs(delta.y()) ||
+               event->modifiers().testFlag(Qt::ShiftModifier)) {
         session_->panBy(-0.1 * (delta.x() + delta.y()) / notch);
     } else {
         wheelRemainder_ += delta.y();

@@ -15,14 +15,13 @@ TimelineChart TimelineView::chart() const {
 }
 
 void TimelineView::fetch() {
-    job().request(
-        [run = session().run(), range = session().zoom(), columns = static_cast<int>(scale().width())](Progress&) {
-            return buildTimeline(run->history(), range, columns);
-        },
-        [this](Timeline timeline) {
-            timeline_ = std::move(timeline);
-            redraw();
-        });
+    job().request([run = session().run(), range = session().zoom(),
+                   columns = static_cast<int>(scale().width())](
+                      Progress&) { return buildTimeline(run->history(), range, columns); },
+                  [this](Timeline timeline) {
+                      timeline_ = std::move(timeline);
+                      redraw();
+                  });
 }
 
 void TimelineView::drawChart(QPainter& painter) const {
@@ -40,7 +39,8 @@ void TimelineView::drawLit(QPainter& painter) const {
     double dimFrom = band.left();
     const auto dimUntil = [&](double x) {
         if (x > dimFrom) {
-            painter.fillRect(QRectF(dimFrom, band.top(), x - dimFrom, band.height()), withAlpha(theme().page, 0.66));
+            painter.fillRect(QRectF(dimFrom, band.top(), x - dimFrom, band.height()),
+                             withAlpha(theme().page, 0.66));
         }
     };
     for (const TimeRange range : session().lit()) {
@@ -68,8 +68,9 @@ QString TimelineView::tipAt(QPointF point) const {
 void TimelineView::click(QPointF point) {
     const History& history = session().run()->history();
     const Mark* mark = chart().markAt(point);
-    session().setFocus(mark != nullptr ? focusOf(history, session().report(), *mark)
-                                       : focusAt(history, session().report(), scale().timeAt(point.x())));
+    session().setFocus(mark != nullptr
+                           ? focusOf(history, session().report(), *mark)
+                           : focusAt(history, session().report(), scale().timeAt(point.x())));
 }
 
 } // namespace badput::ui

@@ -93,7 +93,8 @@ void WaterfallView::mouseMoveEvent(QMouseEvent* event) {
     const Loss* loss = hovered_ ? report.find(*hovered_) : nullptr;
     QToolTip::showText(event->globalPosition().toPoint(),
                        loss == nullptr ? QString()
-                                       : plainTip(qs(loss->title + ": " + formatPercent(report.shareOf(loss->amount)) +
+                                       : plainTip(qs(loss->title + ": " +
+                                                     formatPercent(report.shareOf(loss->amount)) +
                                                      '\n' + describeAmount(report, loss->amount))),
                        this);
 }
@@ -111,7 +112,8 @@ void WaterfallView::keyPressEvent(QKeyEvent* event) {
         event->ignore();
         return;
     }
-    const auto current = std::ranges::find(bars, session_->focus().loss, &WaterfallBar::id) - bars.begin();
+    const auto current =
+        std::ranges::find(bars, session_->focus().loss, &WaterfallBar::id) - bars.begin();
     const auto next = std::clamp<std::ptrdiff_t>(current + direction, 0, std::ssize(bars) - 1);
     session_->setFocus({bars[static_cast<std::size_t>(next)].id});
 }

@@ -29,9 +29,10 @@ QComboBox* makeChoice(const QString& name, const QStringList& choices) {
 
 ExportDialog::ExportDialog(Session& session, const HeatmapOptions& heatmap, QWidget* parent)
     : QDialog(parent), session_(&session), heatmap_(heatmap),
-      what_(makeChoice("What", {"Waterfall", "Timeline", "Heatmap", "Numbers"})), format_(makeChoice("Format", {})),
-      theme_(makeChoice("Theme", {"Light", "Dark"})), picture_(new QLabel), text_(new QPlainTextEdit),
-      previews_(new QStackedWidget), message_(makeParagraph({}, 12, "infra")), actions_(new QWidget) {
+      what_(makeChoice("What", {"Waterfall", "Timeline", "Heatmap", "Numbers"})),
+      format_(makeChoice("Format", {})), theme_(makeChoice("Theme", {"Light", "Dark"})),
+      picture_(new QLabel), text_(new QPlainTextEdit), previews_(new QStackedWidget),
+      message_(makeParagraph({}, 12, "infra")), actions_(new QWidget) {
     setWindowTitle("Export");
     text_->setReadOnly(true);
     text_->setFont(codeFont(11));
@@ -85,13 +86,16 @@ QString ExportDialog::extension() const {
 
 QByteArray ExportDialog::content() const {
     if (chosenChart()) {
-        return renderPicture(slide_, static_cast<PictureFormat>(format_->currentIndex()), chosenTheme());
+        return renderPicture(slide_, static_cast<PictureFormat>(format_->currentIndex()),
+                             chosenTheme());
     }
-    return QByteArray::fromStdString(writeReport(*slide_.results.report, static_cast<ReportFormat>(format_->currentIndex())));
+    return QByteArray::fromStdString(
+        writeReport(*slide_.results.report, static_cast<ReportFormat>(format_->currentIndex())));
 }
 
 void ExportDialog::listFormats() {
-    const QStringList formats = chosenChart() ? QStringList{"PNG", "SVG", "PDF"} : QStringList{"Text", "JSON", "Markdown", "CSV"};
+    const QStringList formats = chosenChart() ? QStringList{"PNG", "SVG", "PDF"}
+                                              : QStringList{"Text", "JSON", "Markdown", "CSV"};
     if (format_->itemText(0) != formats.front()) {
         const QSignalBlocker quiet(format_);
         format_->clear();
@@ -105,7 +109,8 @@ void ExportDialog::prepare() {
     actions_->setEnabled(false);
     const ChartKind kind = chosenChart().value_or(ChartKind::Waterfall);
     // What is exported is what the window shows: the selection, or else a time chart's zoom.
-    const TimeRange range = session_->selection().value_or(kind == ChartKind::Waterfall ? session_->window() : session_->zoom());
+    const TimeRange range = session_->selection().value_or(
+        kind == ChartKind::Waterfall ? session_->window() : session_->zoom());
     job_.request(
         [run = session_->run(), kind, range, options = heatmap_](Progress& progress) {
             Slide slide{.kind = kind, .results = Results::of(run, range)};
@@ -123,8 +128,10 @@ void ExportDialog::showPreview() {
         return;
     }
     if (chosenChart()) {
-        QPixmap preview = QPixmap::fromImage(renderImage(slide_, chosenTheme()).scaled(
-            previewSize * devicePixelRatio(), Qt::KeepAspectRatio, Qt::SmoothTransformation));
+        QPixmap preview =
+            QPixmap::fromImage(renderImage(slide_, chosenTheme())
+                                   .scaled(previewSize * devicePixelRatio(), Qt::KeepAspectRatio,
+                                           Qt::SmoothTransformation));
         preview.setDevicePixelRatio(devicePixelRatio());
         picture_->setPixmap(preview);
     } else {
@@ -136,7 +143,8 @@ void ExportDialog::showPreview() {
 }
 
 void ExportDialog::askWhereToSave() {
-    auto* dialog = new QFileDialog(this, "Save as", {}, format_->currentText() + " (*." + extension() + ")");
+    auto* dialog =
+        new QFileDialog(this, "Save as", {}, format_->currentText() + " (*." + extension() + ")");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(extension());

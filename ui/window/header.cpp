@@ -7,8 +7,8 @@
 namespace badput::ui {
 
 Header::Header(Session& session)
-    : row_(makeBox<QHBoxLayout>(this, {16, 7, 16, 8}, 0)), title_(new ElidedLabel(18, "", QFont::DemiBold)),
-      subtitle_(new ElidedLabel(12, "muted")) {
+    : row_(makeBox<QHBoxLayout>(this, {16, 7, 16, 8}, 0)),
+      title_(new ElidedLabel(18, "", QFont::DemiBold)), subtitle_(new ElidedLabel(12, "muted")) {
     setObjectName("header");
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     auto* names = makeBox<QVBoxLayout>(nullptr, {}, 0);
@@ -26,17 +26,20 @@ Header::Header(Session& session)
         row_->addStretch(1);
     };
     row_->addSpacing(16);
-    total_ = addFigure("Goodput", "useful", "The share of peak capacity that became kept model FLOPs.");
+    total_ =
+        addFigure("Goodput", "useful", "The share of peak capacity that became kept model FLOPs.");
     addSign("=");
     infra_ = addFigure("Infra", "infra", "The share of the window in which the job was up.");
     addSign("×");
-    framework_ = addFigure("Framework", "framework", "The share of that time spent in steps that were kept.");
+    framework_ = addFigure("Framework", "framework",
+                           "The share of that time spent in steps that were kept.");
     addSign("×");
     model_ = addFigure("Model (MFU)", "model", "Model FLOPs over peak FLOPs, in the kept steps.");
     addGap();
     interruptions_ = addFigure("Interruptions", "", "Attempts that ended without completing.");
     addGap();
-    recovery_ = addFigure("Mean recovery", "", "From the last progress to the first step at steady pace.");
+    recovery_ =
+        addFigure("Mean recovery", "", "From the last progress to the first step at steady pace.");
     addGap();
     notTraining_ = addFigure("Not training", "", "All time outside kept steps.");
     addGap();
@@ -63,7 +66,9 @@ Header::Figure Header::addFigure(const QString& caption, const char* tone, const
 void Header::show(const Report& report) {
     title_->setText(qs(runTitle(report)));
     subtitle_->setText(qs(describeRun(report)));
-    const auto percent = [](std::optional<Share> share) { return share ? qs(formatPercent(share)) : "?"; };
+    const auto percent = [](std::optional<Share> share) {
+        return share ? qs(formatPercent(share)) : "?";
+    };
     total_.value->setText(percent(report.goodput.total));
     infra_.value->setText(percent(report.goodput.infra));
     framework_.value->setText(percent(report.goodput.framework));
@@ -71,11 +76,14 @@ void Header::show(const Report& report) {
 
     const Reliability& reliability = report.reliability;
     interruptions_.value->setText(qs(formatCount(reliability.interruptions)));
-    recovery_.value->setText(reliability.meanTimeToRecovery ? qs(formatRoughly(*reliability.meanTimeToRecovery)) : "–");
+    recovery_.value->setText(
+        reliability.meanTimeToRecovery ? qs(formatRoughly(*reliability.meanTimeToRecovery)) : "–");
     const auto hours = report.gpuHoursOf(report.notTraining);
     const auto cost = report.costOf(report.notTraining);
-    notTraining_.value->setText(qs(hours ? formatLarge(*hours) + " GPU-h" : formatRoughly(report.notTraining.time)));
-    notTraining_.caption->setText(cost ? "Not training · " + qs(formatMoney(*cost)) : "Not training");
+    notTraining_.value->setText(
+        qs(hours ? formatLarge(*hours) + " GPU-h" : formatRoughly(report.notTraining.time)));
+    notTraining_.caption->setText(cost ? "Not training · " + qs(formatMoney(*cost))
+                                       : "Not training");
 }
 
 } // namespace badput::ui

@@ -55,7 +55,8 @@ void prepareApplication() {
     applyTheme(QSettings().value(darkKey, desktopIsDark).toBool() ? Theme::dark() : Theme::light());
 }
 
-MainWindow::MainWindow() : pages_(new QStackedWidget), start_(new StartPage), runPage_(new RunPage(session_)) {
+MainWindow::MainWindow()
+    : pages_(new QStackedWidget), start_(new StartPage), runPage_(new RunPage(session_)) {
     setAcceptDrops(true);
     pages_->setObjectName("page");
     pages_->addWidget(start_);
@@ -70,13 +71,16 @@ MainWindow::MainWindow() : pages_(new QStackedWidget), start_(new StartPage), ru
         resize(QSize(1600, 960).boundedTo(screen()->availableSize() - QSize(0, 28)));
     }
 
-    connect(start_, &StartPage::folderWanted, this, [this] { askForInput(QFileDialog::Directory); });
-    connect(start_, &StartPage::filesWanted, this, [this] { askForInput(QFileDialog::ExistingFiles); });
+    connect(start_, &StartPage::folderWanted, this,
+            [this] { askForInput(QFileDialog::Directory); });
+    connect(start_, &StartPage::filesWanted, this,
+            [this] { askForInput(QFileDialog::ExistingFiles); });
     connect(start_, &StartPage::demoWanted, this, [this] { open({{}, true}); });
     connect(start_, &StartPage::pathsWanted, this, &MainWindow::openPaths);
     connect(start_, &StartPage::cancelWanted, this, [this] { showStart({}); });
     connect(runPage_, &RunPage::exportWanted, this, &MainWindow::showExport);
-    connect(runPage_, &RunPage::settingsWanted, this, [this] { showDialog(new SettingsDialog(session_, this)); });
+    connect(runPage_, &RunPage::settingsWanted, this,
+            [this] { showDialog(new SettingsDialog(session_, this)); });
     connect(&openJob_, &LatestJob::failed, this, &MainWindow::showStart);
     connect(&saveJob_, &LatestJob::failed, &session_, &Session::failed);
     connect(&session_, &Session::failed, this, [this](const QString& message) {
@@ -109,9 +113,11 @@ void MainWindow::open(const OpenRequest& request) {
     opening_ = request.demo ? "the simulated demo" : paths.join(", ");
     openJob_.request(
         [request](Progress& progress) {
-            const auto run = Run::open(request.demo ? std::vector{prepareDemo(progress)} : request.paths,
-                                       request.settings, progress);
-            return Results::of(run, parseWindow(request.from, request.to, run->history(), currentTime()));
+            const auto run =
+                Run::open(request.demo ? std::vector{prepareDemo(progress)} : request.paths,
+                          request.settings, progress);
+            return Results::of(
+                run, parseWindow(request.from, request.to, run->history(), currentTime()));
         },
         [this, paths](Results results) {
             if (!paths.isEmpty() && !results.run->location().settingsFile.empty()) {
@@ -166,19 +172,23 @@ void MainWindow::askWhereToSaveCase() {
                 copyCase(run->location().file, toPath(file), run->userSettings(), progress);
                 return "Saved " + file;
             },
-            [this](const QString& message) { statusBar()->showMessage(message, messageMilliseconds); });
+            [this](const QString& message) {
+                statusBar()->showMessage(message, messageMilliseconds);
+            });
     });
     showDialog(dialog);
 }
 
 void MainWindow::showExport() {
     auto* dialog = new ExportDialog(session_, runPage_->heatmapOptions(), this);
-    connect(dialog, &ExportDialog::exported, this,
-            [this](const QString& message) { statusBar()->showMessage(message, messageMilliseconds); });
+    connect(dialog, &ExportDialog::exported, this, [this](const QString& message) {
+        statusBar()->showMessage(message, messageMilliseconds);
+    });
     showDialog(dialog);
 }
 
-QAction* MainWindow::addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys, std::function<void()> act) {
+QAction* MainWindow::addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                                  std::function<void()> act) {
     QAction* action = menu.addAction(text, this, std::move(act));
     action->setShortcuts(keys);
     runActions_ << action;
@@ -187,11 +197,14 @@ QAction* MainWindow::addRunAction(QMenu& menu, const QString& text, const QList<
 
 void MainWindow::addFileMenu() {
     QMenu& menu = *menuBar()->addMenu("&File");
-    menu.addAction("&Open a folder…", QKeySequence("Ctrl+O"), this, [this] { askForInput(QFileDialog::Directory); });
-    menu.addAction("Open &files…", QKeySequence("Ctrl+Shift+O"), this, [this] { askForInput(QFileDialog::ExistingFiles); });
+    menu.addAction("&Open a folder…", QKeySequence("Ctrl+O"), this,
+                   [this] { askForInput(QFileDialog::Directory); });
+    menu.addAction("Open &files…", QKeySequence("Ctrl+Shift+O"), this,
+                   [this] { askForInput(QFileDialog::ExistingFiles); });
     menu.addAction("Open the &demo", this, [this] { open({{}, true}); });
     menu.addSeparator();
-    addRunAction(menu, "&Save as a case file…", {QKeySequence("Ctrl+S")}, [this] { askWhereToSaveCase(); });
+    addRunAction(menu, "&Save as a case file…", {QKeySequence("Ctrl+S")},
+                 [this] { askWhereToSaveCase(); });
     addRunAction(menu, "&Export…", {QKeySequence("Ctrl+E")}, [this] { showExport(); });
     menu.addSeparator();
     addRunAction(menu, "&Close the run", {QKeySequence("Ctrl+W")}, [this] { showStart({}); });
@@ -207,7 +220,8 @@ void MainWindow::addViewMenu() {
     addRunAction(menu, "Pan left", {Qt::Key_A}, [this] { session_.panBy(-panStep); });
     addRunAction(menu, "Pan right", {Qt::Key_D}, [this] { session_.panBy(panStep); });
     addRunAction(menu, "Fit the selection", {Qt::Key_F}, [this] { session_.fit(); });
-    addRunAction(menu, "Show the whole run", {Qt::Key_0}, [this] { session_.setZoom(session_.window()); });
+    addRunAction(menu, "Show the whole run", {Qt::Key_0},
+                 [this] { session_.setZoom(session_.window()); });
     addRunAction(menu, "Go back", {QKeySequence("Alt+Left")}, [this] { session_.back(); });
     menu.addSeparator();
     addRunAction(menu, "Mark the selection", {Qt::Key_M}, [this] { session_.toggleMark(); });
@@ -228,7 +242,8 @@ void MainWindow::addAnalyseMenu() {
     addRunAction(menu, "Previous event", {Qt::Key_Comma}, [this] { session_.stepToEvent(-1); });
     addRunAction(menu, "Next event", {Qt::Key_Period}, [this] { session_.stepToEvent(1); });
     menu.addSeparator();
-    addRunAction(menu, "&Run settings…", {QKeySequence("Ctrl+R")}, [this] { emit runPage_->settingsWanted(); });
+    addRunAction(menu, "&Run settings…", {QKeySequence("Ctrl+R")},
+                 [this] { emit runPage_->settingsWanted(); });
     QAction* dead = menu.addAction("The silent run is &dead", &session_, &Session::markDead);
     QAction* toNow = menu.addAction("Count the time until &now", &session_, &Session::countToNow);
     dead->setCheckable(true);
@@ -247,10 +262,11 @@ void MainWindow::addHelpMenu() {
     QMenu& menu = *menuBar()->addMenu("&Help");
     menu.addAction("&Keys", Qt::Key_Question, this, [this] { showDialog(makeKeysDialog(this)); });
     menu.addAction("&About", this, [this] {
-        showDialog(makeMessageDialog("About Badput",
-                                     "Badput " BADPUT_VERSION " shows where a training run's capacity went, and why.\n\n"
-                                     "It is built with Qt Charts, so this program is under the GNU GPL, version 3.",
-                                     this));
+        showDialog(makeMessageDialog(
+            "About Badput",
+            "Badput " BADPUT_VERSION " shows where a training run's capacity went, and why.\n\n"
+            "It is built with Qt Charts, so this program is under the GNU GPL, version 3.",
+            this));
     });
 }
 
@@ -267,7 +283,8 @@ void MainWindow::addStatusBar() {
         const Report& report = session_.report();
         sources->setText(qs(describeSources(report)));
         clock->setText(QString(report.simulated() ? "Simulated data · " : "") +
-                       (isWallClock(report.window.begin) ? "Times in UTC" : "Times on the source's own clock"));
+                       (isWallClock(report.window.begin) ? "Times in UTC"
+                                                         : "Times on the source's own clock"));
     });
 }
 

@@ -46,7 +46,8 @@ private:
     void addHelpMenu();
     void addStatusBar();
     /// An action that is enabled only while a run shows.
-    QAction* addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys, std::function<void()> act);
+    QAction* addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                          std::function<void()> act);
 
     void openPaths(const QStringList& paths);
     void askForInput(QFileDialog::FileMode mode);

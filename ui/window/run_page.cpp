@@ -16,7 +16,8 @@
 namespace badput::ui {
 namespace {
 
-QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts) {
+QSplitter* makeSplitter(Qt::Orientation orientation,
+                        std::initializer_list<std::pair<QWidget*, int>> parts) {
     auto* splitter = new QSplitter(orientation);
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
@@ -58,7 +59,9 @@ RunPage::RunPage(Session& session) : tabs_(new QTabBar), heatmap_(new HeatmapPan
 }
 
 QWidget* RunPage::makeOverview(Session& session) {
-    return makeSplitter(Qt::Vertical, {{new TimelineView(session), 33}, {heatmap_, 30}, {makeWaterfallPanel(session), 37}});
+    return makeSplitter(
+        Qt::Vertical,
+        {{new TimelineView(session), 33}, {heatmap_, 30}, {makeWaterfallPanel(session), 37}});
 }
 
 QWidget* RunPage::makeTabRow(Session& session) {
@@ -68,10 +71,12 @@ QWidget* RunPage::makeTabRow(Session& session) {
     auto* scope = new ElidedLabel(12, "muted");
     scope->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     QPushButton* clear = makeButton("Clear", "link", [&session] { session.select(std::nullopt); });
-    QPushButton* all = makeButton("Show all", "link", [&session] { session.setZoom(session.window()); });
+    QPushButton* all =
+        makeButton("Show all", "link", [&session] { session.setZoom(session.window()); });
     const auto update = [&session, scope, clear, all] {
         const auto selection = session.selection();
-        scope->setText(selection ? "Selected " + qs(formatDuration(selection->length()) + ": " + formatRange(*selection))
+        scope->setText(selection ? "Selected " + qs(formatDuration(selection->length()) + ": " +
+                                                    formatRange(*selection))
                                  : "Drag to select a range · W and S zoom · ? lists the keys");
         clear->setVisible(selection.has_value());
         all->setVisible(session.zoom() != session.window());

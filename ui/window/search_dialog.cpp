@@ -55,7 +55,8 @@ void SearchDialog::goToCurrent() {
     session_->setFocus(hits_[row].focus);
     if (const auto range = hits_[row].range) {
         constexpr int neighbours = 10;
-        session_->setZoom({range->begin - neighbours * range->length(), range->end + neighbours * range->length()});
+        session_->setZoom({range->begin - neighbours * range->length(),
+                           range->end + neighbours * range->length()});
         session_->select(range);
     }
     accept();
@@ -64,7 +65,8 @@ void SearchDialog::goToCurrent() {
 void SearchDialog::keyPressEvent(QKeyEvent* event) {
     if (event->key() != Qt::Key_Down && event->key() != Qt::Key_Up) {
         QDialog::keyPressEvent(event);
-    } else if (auto* item = list_->topLevelItem(list_->currentIndex().row() + (event->key() == Qt::Key_Down ? 1 : -1))) {
+    } else if (auto* item = list_->topLevelItem(list_->currentIndex().row() +
+                                                (event->key() == Qt::Key_Down ? 1 : -1))) {
         list_->setCurrentItem(item);
     }
 }

@@ -30,7 +30,8 @@ QStringList suggestionsFor(const SettingSpec& spec) {
 } // namespace
 
 SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
-    : QDialog(parent), session_(&session), outcome_(makeParagraph({})), apply_(makeButton("Apply", "primary", [this] {
+    : QDialog(parent), session_(&session), outcome_(makeParagraph({})),
+      apply_(makeButton("Apply", "primary", [this] {
           session_->changeSettings(typed());
           accept();
       })) {
@@ -45,7 +46,8 @@ SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
         if (spec.key == "tp") {
             break; // The layout and what follows it play no part in MFU.
         }
-        const Row& row = rows_.emplace_back(Row{std::string(spec.key), new QLineEdit, new ElidedLabel(12, "muted")});
+        const Row& row = rows_.emplace_back(
+            Row{std::string(spec.key), new QLineEdit, new ElidedLabel(12, "muted")});
         row.edit->setObjectName(qs(spec.key));
         row.edit->setAccessibleName(qs(spec.label));
         row.edit->setFixedWidth(210);
@@ -71,8 +73,10 @@ SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
     buttons->addWidget(apply_, 0, Qt::AlignBottom);
 
     auto* column = makeBox<QVBoxLayout>(this, {20, 16, 20, 16}, 10);
-    column->addWidget(makeParagraph("What you type overrides the files, for the whole run. Leave a field empty to use "
-                                    "their value, shown in grey. 70B and 7e10 are both fine.", 12, "muted"));
+    column->addWidget(makeParagraph(
+        "What you type overrides the files, for the whole run. Leave a field empty to use "
+        "their value, shown in grey. 70B and 7e10 are both fine.",
+        12, "muted"));
     column->addLayout(grid);
     column->addLayout(buttons);
     show(*session.whole().report);
@@ -107,7 +111,8 @@ void SettingsDialog::show(const Report& report) {
         const Setting* setting = report.settings.find(row.key);
         const bool fromFiles = setting != nullptr && setting->origin != Origin::User;
         row.edit->setPlaceholderText(fromFiles ? qs(settingText(setting->value)) : QString());
-        row.origin->setText(setting != nullptr ? qs(describeOrigin(report, *setting)) : "not given");
+        row.origin->setText(setting != nullptr ? qs(describeOrigin(report, *setting))
+                                               : "not given");
     }
     outcome_->setText(qs(describeMfu(report)));
 }

@@ -25,7 +25,9 @@ Table::Cell sourceCell(const Source& source, int column) {
 Table::Cell problemCell(const ReportedProblem& problem, int column) {
     switch (column) {
     case 0: return {qs(problem.file)};
-    case 1: return {problem.where.line > 0 ? QString::number(problem.where.line) : QString(), problem.where.line};
+    case 1:
+        return {problem.where.line > 0 ? QString::number(problem.where.line) : QString(),
+                problem.where.line};
     default: return {qs(problem.message)};
     }
 }
@@ -35,7 +37,8 @@ QWidget* makeProblemDetail(Session& session, const ReportedProblem& problem) {
     auto* column = makeBox<QVBoxLayout>(detail, {}, 6);
     column->addWidget(makeParagraph(qs(describeProblem(problem))));
     if (problem.where.line > 0) {
-        column->addWidget(new EvidenceCard(session, {problem.where, "The line", "(its text was not kept)", problem.file}));
+        column->addWidget(new EvidenceCard(
+            session, {problem.where, "The line", "(its text was not kept)", problem.file}));
     }
     return detail;
 }
@@ -64,13 +67,19 @@ SourcesPage::SourcesPage(Session& session) {
         const Results results = session.whole();
         clearDetail();
         sources->setRows(session.isOpen() ? results.report->sources.size() : 0,
-                         [results](std::size_t row, int at) { return sourceCell(results.report->sources[row], at); });
+                         [results](std::size_t row, int at) {
+                             return sourceCell(results.report->sources[row], at);
+                         });
         const std::size_t count = session.isOpen() ? results.report->problems.size() : 0;
-        problems->setRows(count, [results](std::size_t row, int at) { return problemCell(results.report->problems[row], at); });
+        problems->setRows(count, [results](std::size_t row, int at) {
+            return problemCell(results.report->problems[row], at);
+        });
         problems->setVisible(count > 0);
-        sourcesHeading->setText(session.isOpen() ? qs(describeSources(*results.report)) : QString());
-        problemsHeading->setText(count > 0 ? qs(formatCount(static_cast<std::int64_t>(count), "problem"))
-                                           : "Every line of every file was read.");
+        sourcesHeading->setText(session.isOpen() ? qs(describeSources(*results.report))
+                                                 : QString());
+        problemsHeading->setText(count > 0
+                                     ? qs(formatCount(static_cast<std::int64_t>(count), "problem"))
+                                     : "Every line of every file was read.");
     });
     connect(problems, &Table::rowChosen, this, [=, &session](std::size_t row) {
         clearDetail();

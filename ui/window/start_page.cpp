@@ -18,8 +18,9 @@ constexpr int progressSteps = 1000;
 } // namespace
 
 StartPage::StartPage()
-    : failure_(makeParagraph({})), recentHeading_(makeHeading("Recent runs")), recent_(new QListWidget),
-      stage_(new ElidedLabel(13, "")), bar_(new QProgressBar), choices_(makeChoices()), progress_(makeProgress()) {
+    : failure_(makeParagraph({})), recentHeading_(makeHeading("Recent runs")),
+      recent_(new QListWidget), stage_(new ElidedLabel(13, "")), bar_(new QProgressBar),
+      choices_(makeChoices()), progress_(makeProgress()) {
     auto* icon = new QLabel;
     icon->setPixmap(QIcon(":/icon.svg").pixmap(QSize(56, 56), 2));
     auto* names = makeBox<QVBoxLayout>(nullptr, {}, 0);
@@ -51,8 +52,11 @@ QWidget* StartPage::makeChoices() {
     buttons->addWidget(makeButton("Try the simulated demo", "", [this] { emit demoWanted(); }));
     buttons->addStretch();
     auto* inZone = makeBox<QVBoxLayout>(zone, {24, 34, 24, 34}, 6);
-    inZone->addWidget(makeLabel("Drop a run's folder or files here", 16, "", QFont::Medium), 0, Qt::AlignHCenter);
-    inZone->addWidget(makeLabel("Badput events, Nsight Systems exports, or a .badput case file", 13, "muted"), 0, Qt::AlignHCenter);
+    inZone->addWidget(makeLabel("Drop a run's folder or files here", 16, "", QFont::Medium), 0,
+                      Qt::AlignHCenter);
+    inZone->addWidget(
+        makeLabel("Badput events, Nsight Systems exports, or a .badput case file", 13, "muted"), 0,
+        Qt::AlignHCenter);
     inZone->addLayout(buttons);
 
     failure_->setObjectName("failure");
@@ -94,7 +98,8 @@ void StartPage::showChoices(const QString& failure) {
     for (const QVariant& entry : QSettings().value(recentKey).toList()) {
         const QStringList paths = entry.toStringList();
         if (!paths.isEmpty() && QFileInfo::exists(paths.front())) {
-            const QString more = paths.size() > 1 ? QString(" and %1 more").arg(paths.size() - 1) : QString();
+            const QString more =
+                paths.size() > 1 ? QString(" and %1 more").arg(paths.size() - 1) : QString();
             auto* item = new QListWidgetItem(paths.front() + more, recent_);
             item->setData(Qt::UserRole, paths);
         }

@@ -23,7 +23,8 @@ ReportedProblem impossibleMfuProblem(Share mfu, const Report& report) {
     problem.message = fmt::format(
         "MFU would be {:.0f}%, which is impossible, from {} and a step of {}. Check that the batch "
         "counts sequences, that gpus counts the whole job and that step times are in seconds",
-        mfu * 100, fmt::join(inputs, ", "), formatDuration(report.steps.median.value_or(Duration())));
+        mfu * 100, fmt::join(inputs, ", "),
+        formatDuration(report.steps.median.value_or(Duration())));
     return problem;
 }
 
@@ -47,21 +48,25 @@ void addEndNotes(const History& history, TimeRange wanted, Report& report) {
 
 void addInputNotes(const History& history, Report& report) {
     if (history.traceOnly) {
-        report.notes.emplace_back("There are only profiler traces, so the window is what they cover. "
-                                  "Add the step log to see failures and checkpoints.");
+        report.notes.emplace_back(
+            "There are only profiler traces, so the window is what they cover. "
+            "Add the step log to see failures and checkpoints.");
     }
     if (std::ranges::any_of(history.profiles, &Profile::rankGuessed)) {
-        report.notes.emplace_back("Where a trace names no rank, ranks are guessed from device order.");
+        report.notes.emplace_back(
+            "Where a trace names no rank, ranks are guessed from device order.");
     }
     if (report.steps.averaged > 0) {
-        report.notes.push_back(fmt::format("The log skips steps: {} are counted at their mean length.",
-                                           formatCount(report.steps.averaged)));
+        report.notes.push_back(
+            fmt::format("The log skips steps: {} are counted at their mean length.",
+                        formatCount(report.steps.averaged)));
     }
     if (const Duration unknown = report.states[State::Unknown].time; unknown > Duration()) {
-        report.notes.push_back(fmt::format("No source covers {}; that time is left out of every share.",
-                                           formatDuration(unknown)));
+        report.notes.push_back(fmt::format(
+            "No source covers {}; that time is left out of every share.", formatDuration(unknown)));
     }
-    if (std::ranges::any_of(report.sources, [](const Source& s) { return s.counts.zoneless > 0; })) {
+    if (std::ranges::any_of(report.sources,
+                            [](const Source& s) { return s.counts.zoneless > 0; })) {
         report.notes.emplace_back("Times without a zone were read as UTC.");
     }
 }
@@ -70,7 +75,8 @@ void addInputNotes(const History& history, Report& report) {
 
 void addCaveats(const History& history, const Tally& tally, TimeRange wanted, Report& report) {
     for (const Problem& problem : history.settings.problems()) {
-        report.problems.push_back({report.fileOf(problem.where.source), problem.where, problem.message});
+        report.problems.push_back(
+            {report.fileOf(problem.where.source), problem.where, problem.message});
     }
     if (report.simulated()) {
         report.notes.emplace_back("This run is simulated.");

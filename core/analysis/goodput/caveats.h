@@ -5,7 +5,8 @@
 
 namespace badput {
 
-/// Adds the notes, and the problems that only the analysis can see. `wanted` is the window as asked.
+/// Adds the notes, and the problems that only the analysis can see. `wanted` is the window as
+/// asked.
 void addCaveats(const History& history, const Tally& tally, TimeRange wanted, Report& report);
 
 } // namespace badput

@@ -12,15 +12,32 @@ struct Names<Layer> {
 
 /// The bars of the waterfall, in its order. It begins with the states, in theirs.
 enum class LossId : std::uint8_t {
-    Queued, Stalled, Down, Startup, CheckpointLoad, CheckpointSave, Eval, Rollback, Shutdown, Other,
-    OtherComm, Memcpy, DataWait, HostOverhead, LaunchOverhead, Unclassified, Unprofiled, Useful,
+    Queued,
+    Stalled,
+    Down,
+    Startup,
+    CheckpointLoad,
+    CheckpointSave,
+    Eval,
+    Rollback,
+    Shutdown,
+    Other,
+    OtherComm,
+    Memcpy,
+    DataWait,
+    HostOverhead,
+    LaunchOverhead,
+    Unclassified,
+    Unprofiled,
+    Useful,
 };
 template <>
 struct Names<LossId> {
     static constexpr std::array values{
-        "queued", "stalled", "down", "startup", "checkpoint_load", "checkpoint_save", "eval",
-        "rollback", "shutdown", "other", "other_comm", "memcpy", "data_wait", "host_overhead",
-        "launch_overhead", "unclassified", "unprofiled", "useful"};
+        "queued",          "stalled",    "down",      "startup",       "checkpoint_load",
+        "checkpoint_save", "eval",       "rollback",  "shutdown",      "other",
+        "other_comm",      "memcpy",     "data_wait", "host_overhead", "launch_overhead",
+        "unclassified",    "unprofiled", "useful"};
 };
 
 struct Description {

@@ -1,9 +1,9 @@
 #include "core/analysis/goodput/report.h"
 
 #include "core/analysis/goodput/caveats.h"
+#include "core/analysis/goodput/waterfall.h"
 #include "core/analysis/history/ledger.h"
 #include "core/analysis/statistics.h"
-#include "core/analysis/goodput/waterfall.h"
 
 #include <cmath>
 
@@ -51,8 +51,9 @@ StepCounts countSteps(const History& history, TimeRange window) {
         const auto endedBy = [&](Time time) {
             return time >= step.range.end
                        ? step.count
-                       : static_cast<std::int64_t>(static_cast<double>(step.count) *
-                                                   ratio(time - step.range.begin, step.range.length()));
+                       : static_cast<std::int64_t>(
+                             static_cast<double>(step.count) *
+                             ratio(time - step.range.begin, step.range.length()));
         };
         const std::int64_t before = window.begin <= step.range.begin ? 0 : endedBy(window.begin);
         const std::int64_t count = endedBy(window.end) - before;
@@ -76,8 +77,8 @@ void addAttempts(const History& history, Report& report) {
     const TimeRange window = report.window;
     for (const Attempt& attempt : history.attempts) {
         if (attempt.range.overlaps(window) || window.touches(attempt.range.middle())) {
-            report.attempts.push_back(
-                {attempt.range, attempt.status, attempt.start != nullptr ? attempt.start->jobId : ""});
+            report.attempts.push_back({attempt.range, attempt.status,
+                                       attempt.start != nullptr ? attempt.start->jobId : ""});
         }
         for (const Phase& phase : attempt.phases) {
             if (phase.ok && window.touches(phase.range.end)) {
@@ -158,7 +159,8 @@ Share Report::shareOf(const Amount& amount) const {
 }
 
 std::optional<double> Report::gpuHoursOf(const Amount& amount) const {
-    return knowsGpus ? std::optional(amount.weight / toSeconds(std::chrono::hours(1))) : std::nullopt;
+    return knowsGpus ? std::optional(amount.weight / toSeconds(std::chrono::hours(1)))
+                     : std::nullopt;
 }
 
 std::optional<double> Report::costOf(const Amount& amount) const {

@@ -35,7 +35,8 @@ public:
             occurrence.cause.explanation = consequence() + ' ' + occurrence.cause.explanation;
             citeConsequence(occurrence.cause);
         } else if (interval_.phase != noIndex) {
-            occurrence.cause = phaseCause(attempt_->phases[static_cast<std::size_t>(interval_.phase)]);
+            occurrence.cause =
+                phaseCause(attempt_->phases[static_cast<std::size_t>(interval_.phase)]);
         } else if (interval_.state == State::Other) {
             occurrence.cause = gapCause();
         } else {
@@ -57,8 +58,9 @@ private:
     }
 
     std::string discardedSteps() const {
-        const auto [low, high] = std::minmax({stepOf(group_->first).first(), stepOf(group_->last).first(),
-                                              stepOf(group_->first).last, stepOf(group_->last).last});
+        const auto [low, high] =
+            std::minmax({stepOf(group_->first).first(), stepOf(group_->last).first(),
+                         stepOf(group_->first).last, stepOf(group_->last).last});
         return formatSteps(low, high);
     }
 
@@ -74,8 +76,10 @@ private:
     std::string consequence() const {
         const std::string time = formatDuration(group_->amount.time);
         switch (interval_.state) {
-        case State::Queued: return fmt::format("The job waited {} for {} to start.", time, attemptName());
-        case State::Stalled: return fmt::format("The job held its GPUs for {} without progress.", time);
+        case State::Queued:
+            return fmt::format("The job waited {} for {} to start.", time, attemptName());
+        case State::Stalled:
+            return fmt::format("The job held its GPUs for {} without progress.", time);
         case State::Down: return fmt::format("Nothing ran or was queued for {}.", time);
         case State::Startup: return fmt::format("Starting {} took {}.", attemptName(), time);
         case State::CheckpointLoad: return fmt::format("Loading the checkpoint took {}.", time);
@@ -88,17 +92,21 @@ private:
     void citeConsequence(Cause& cause) const {
         const std::size_t before = cause.evidence.size();
         if (attempt_ == nullptr) {
-            citeIfAny(cause, history_->jobs.empty() ? nullptr : &history_->jobs.back(), "The last job record");
+            citeIfAny(cause, history_->jobs.empty() ? nullptr : &history_->jobs.back(),
+                      "The last job record");
         } else if (interval_.state == State::Rollback) {
             citeIfAny(cause, stepOf(group_->first).logged, "The first step discarded");
         } else if (interval_.state == State::CheckpointLoad) {
-            citeIfAny(cause, &attempt_->phases[static_cast<std::size_t>(interval_.phase)], "The load");
+            citeIfAny(cause, &attempt_->phases[static_cast<std::size_t>(interval_.phase)],
+                      "The load");
         } else if (interval_.state == State::Shutdown) {
             citeIfAny(cause, attempt_->end, "The end of the attempt");
         } else if (interval_.state != State::Stalled) {
-            citeIfAny(cause, interval_.state == State::Queued ? attempt_->submit : nullptr, "The submit");
+            citeIfAny(cause, interval_.state == State::Queued ? attempt_->submit : nullptr,
+                      "The submit");
             citeIfAny(cause, attempt_->start, "The start of " + attemptName());
-            if (!attempt_->steps.empty() && (interval_.state == State::Startup || attempt_->start == nullptr)) {
+            if (!attempt_->steps.empty() &&
+                (interval_.state == State::Startup || attempt_->start == nullptr)) {
                 citeIfAny(cause, attempt_->steps.front().logged, "Its first step");
             }
         }
@@ -111,8 +119,9 @@ private:
 
     Cause phaseCause(const Phase& phase) const {
         const bool named = phase.state == State::Other;
-        Cause cause{named ? phase.name : std::string(describe(phase.state).title),
-                    fmt::format("It held up training for {}.", formatDuration(group_->amount.time))};
+        Cause cause{
+            named ? phase.name : std::string(describe(phase.state).title),
+            fmt::format("It held up training for {}.", formatDuration(group_->amount.time))};
         if (phase.step) {
             cause.title += " at step " + formatCount(*phase.step);
         } else if (!named) {
@@ -133,14 +142,17 @@ private:
         const TimeRange longest = group_->longest.range;
         Cause cause{"Short gaps between steps of " + attemptName(),
                     fmt::format("No record explains {}, of up to {} each.",
-                                formatCount(group_->count, "gap"), formatDuration(longest.length())),
+                                formatCount(group_->count, "gap"),
+                                formatDuration(longest.length())),
                     "Log what the loop does between steps as phase records."};
         const auto after = std::ranges::partition_point(
             attempt_->steps, [&](const Step& step) { return step.range.begin < longest.end; });
-        const JobStep* before = after == attempt_->steps.begin() ? nullptr : std::prev(after)->logged;
+        const JobStep* before =
+            after == attempt_->steps.begin() ? nullptr : std::prev(after)->logged;
         if (group_->count == 1 && before != nullptr) {
             cause.title = "Gap after step " + formatCount(before->number);
-            cause.explanation = fmt::format("No record explains these {}.", formatDuration(longest.length()));
+            cause.explanation =
+                fmt::format("No record explains these {}.", formatDuration(longest.length()));
         }
         const char* which = group_->count == 1 ? "it" : "the longest";
         citeIfAny(cause, before, fmt::format("The step before {}", which));
@@ -160,7 +172,8 @@ auto groupKey(const History& history, const Interval& interval) {
     // A gap longer than a step is an event of its own; shorter ones are the loop's overhead.
     const bool longGap =
         interval.state == State::Other && interval.phase == noIndex &&
-        interval.range.length() > history.attempts[static_cast<std::size_t>(interval.attempt)].medianStep;
+        interval.range.length() >
+            history.attempts[static_cast<std::size_t>(interval.attempt)].medianStep;
     return std::tuple(interval.state, interval.incident, interval.attempt,
                       interval.incident == noIndex ? interval.phase : noIndex,
                       longGap ? interval.range.begin : Time());
@@ -179,7 +192,8 @@ std::vector<Loss> stateLosses(const History& history, const Tally& tally) {
         appendRange(group.ranges, interval.range, tally.invisibleGap());
         group.first = group.count++ == 0 ? interval : group.first;
         group.last = interval;
-        group.longest = interval.range.length() > group.longest.range.length() ? interval : group.longest;
+        group.longest =
+            interval.range.length() > group.longest.range.length() ? interval : group.longest;
     });
     std::vector<Loss> losses;
     for (const auto& [key, group] : groups) {

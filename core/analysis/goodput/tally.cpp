@@ -63,7 +63,8 @@ void Tally::addTraining(const History& history, const Interval& interval, const 
         return;
     }
     anyStep_ = true;
-    const Step& step = history.attempts[attemptIndex].steps[static_cast<std::size_t>(interval.step)];
+    const Step& step =
+        history.attempts[attemptIndex].steps[static_cast<std::size_t>(interval.step)];
     addPart(attempt.data, step.logged->data, step, amount);
     addPart(attempt.comm, step.logged->comm, step, amount);
 

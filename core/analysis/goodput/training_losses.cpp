@@ -10,7 +10,8 @@ namespace {
 
 std::string gpuName(const Profile& profile) {
     return fmt::format("rank {}{}, GPU {}{}", profile.rank, profile.rankGuessed ? " (guessed)" : "",
-                       profile.gpu.device, profile.gpu.host.empty() ? "" : " of " + profile.gpu.host);
+                       profile.gpu.device,
+                       profile.gpu.host.empty() ? "" : " of " + profile.gpu.host);
 }
 
 Evidence citeSpan(const Profile& profile, const ActivityExample& example) {
@@ -19,7 +20,9 @@ Evidence citeSpan(const Profile& profile, const ActivityExample& example) {
     return {{profile.gpu.source, example.row},
             fmt::format("{} {} this {}", formatDuration(example.range.length()),
                         idle ? "idle before" : "in", kinds.at(indexOf(example.kind))),
-            fmt::format("{} at {}", example.name, formatTime(example.range.begin, 6)), {}, false,
+            fmt::format("{} at {}", example.name, formatTime(example.range.begin, 6)),
+            {},
+            false,
             example.range};
 }
 
@@ -55,13 +58,15 @@ private:
     PerEnum<Activity, Duration> activityOf(const Profile& profile) {
         PerEnum<Activity, Duration> sums;
         for (const ActivitySlice& slice : profile.slices) {
-            const TimeRange inside = history_->traceOnly ? slice.range.clippedTo(tally_->window) : slice.range;
+            const TimeRange inside =
+                history_->traceOnly ? slice.range.clippedTo(tally_->window) : slice.range;
             if (inside.empty()) {
                 continue;
             }
             cutsSlice_ = cutsSlice_ || inside != slice.range;
             for (const Activity activity : allOf<Activity>()) {
-                sums[activity] += scaled(slice.time[activity], ratio(inside.length(), slice.range.length()));
+                sums[activity] +=
+                    scaled(slice.time[activity], ratio(inside.length(), slice.range.length()));
             }
         }
         return sums;
@@ -75,33 +80,40 @@ private:
         case Activity::LaunchIdle: return LossId::LaunchOverhead;
         case Activity::OtherIdle: return LossId::Unprofiled;
         // The model's FLOPs may have been done inside a graph.
-        case Activity::Graph: return tally_->useful ? std::nullopt : std::optional(LossId::Unclassified);
+        case Activity::Graph:
+            return tally_->useful ? std::nullopt : std::optional(LossId::Unclassified);
         case Activity::Compute: break;
         }
         return std::nullopt;
     }
 
-    Occurrence profileOccurrence(const Profile& profile, Activity activity, Duration time, Share share) const {
-        static constexpr std::array doing{
-            "computed", "ran CUDA graphs that were traced whole", "only communicated",
-            "only copied or filled memory", "sat idle until the host issued a launch",
-            "sat idle after a launch was issued", "sat idle before work whose launch is not in the trace"};
+    Occurrence profileOccurrence(const Profile& profile, Activity activity, Duration time,
+                                 Share share) const {
+        static constexpr std::array doing{"computed",
+                                          "ran CUDA graphs that were traced whole",
+                                          "only communicated",
+                                          "only copied or filled memory",
+                                          "sat idle until the host issued a launch",
+                                          "sat idle after a launch was issued",
+                                          "sat idle before work whose launch is not in the trace"};
         Occurrence occurrence{gpuName(profile), training_ * share, {}, {}};
         occurrence.title[0] = 'R';
         Cause& cause = occurrence.cause;
         cause.title = occurrence.title;
-        cause.explanation = fmt::format("In the trace this GPU {} for {}.", doing.at(indexOf(activity)),
-                                        formatDuration(time));
+        cause.explanation = fmt::format("In the trace this GPU {} for {}.",
+                                        doing.at(indexOf(activity)), formatDuration(time));
         if (activity == Activity::Graph) {
             cause.advice = "Capture with --cuda-graph-trace=node to see the kernels inside.";
         }
         for (const ActivityExample& example : profile.examples) {
-            if (example.activity == activity && (!history_->traceOnly || example.range.overlaps(tally_->window))) {
+            if (example.activity == activity &&
+                (!history_->traceOnly || example.range.overlaps(tally_->window))) {
                 cause.evidence.push_back(citeSpan(profile, example));
             }
         }
         if (cause.evidence.empty()) {
-            cause.evidence.push_back({{profile.gpu.source, 0}, "The trace", formatRange(profile.range)});
+            cause.evidence.push_back(
+                {{profile.gpu.source, 0}, "The trace", formatRange(profile.range)});
         }
         for (const ActivitySlice& slice : profile.slices) {
             if (slice.time[activity] > Duration() && slice.range.overlaps(tally_->window)) {
@@ -134,8 +146,8 @@ private:
             for (const Activity activity : allOf<Activity>()) {
                 const Duration time = sums[i][activity];
                 if (const auto id = lossOfActivity(activity); id && time > Duration()) {
-                    profileLoss(*id).occurrences.push_back(
-                        profileOccurrence(history_->profiles[i], activity, time, ratio(time, traced)));
+                    profileLoss(*id).occurrences.push_back(profileOccurrence(
+                        history_->profiles[i], activity, time, ratio(time, traced)));
                 }
             }
         }
@@ -156,11 +168,14 @@ private:
                 if (part.largest == nullptr) {
                     return;
                 }
-                Cause cause{fmt::format("Steps of attempt {}", i + 1),
-                            fmt::format(R"(The mean of the ranks' "{}" times, summed over the kept steps.)", key)};
+                Cause cause{
+                    fmt::format("Steps of attempt {}", i + 1),
+                    fmt::format(R"(The mean of the ranks' "{}" times, summed over the kept steps.)",
+                                key)};
                 citeIfAny(cause, part.largest,
                           "The step with the most: " + formatDuration(part.largestTime));
-                losses_[id].occurrences.push_back({cause.title, part.amount, attempt.training, cause});
+                losses_[id].occurrences.push_back(
+                    {cause.title, part.amount, attempt.training, cause});
             };
             add(LossId::DataWait, attempt.data, "data");
             add(LossId::OtherComm, attempt.comm, "comm");
@@ -193,12 +208,14 @@ private:
 
     void citeFlopsAndPeak(Cause& cause) const {
         const Settings& settings = history_->settings.at(tally_->window.end - Duration(1)).settings;
-        for (const char* key : {"flops_per_step", "active_params", "params", "peak_tflops", "gpu"}) {
+        for (const char* key :
+             {"flops_per_step", "active_params", "params", "peak_tflops", "gpu"}) {
             const Setting* setting = settings.find(key);
             if (setting != nullptr && setting->where &&
                 std::ranges::count(cause.evidence, *setting->where, &Evidence::where) == 0) {
-                cause.evidence.push_back({*setting->where, "The settings",
-                                          fmt::format("{} = {}", key, settingText(setting->value))});
+                cause.evidence.push_back(
+                    {*setting->where, "The settings",
+                     fmt::format("{} = {}", key, settingText(setting->value))});
             }
         }
         const auto withSteps = std::ranges::find_if(history_->attempts, [&](const Attempt& a) {
@@ -215,7 +232,8 @@ private:
                     "communication and idling.",
                     "Add an Nsight Systems export of a few steps to the folder."};
         if (profiled) {
-            cause.explanation = "The GPUs were computing, but for longer than the model's FLOPs need at peak.";
+            cause.explanation =
+                "The GPUs were computing, but for longer than the model's FLOPs need at peak.";
             cause.advice.clear();
             for (const ActivityExample& example : history_->profiles.front().examples) {
                 if (example.activity <= Activity::Graph) {
@@ -235,9 +253,10 @@ private:
             result.title = history_->profiles.empty() ? "Time left" : "Compute time";
             result.basis = Basis::Estimated;
             result.basisNote = "the time left after the known losses, since MFU is unknown";
-            cause = {"Time left after the known losses",
-                     "This is an upper bound on goodput: how well the GPUs used this time is unknown.",
-                     "Give the model's FLOPs and the GPUs' peak in the run's settings."};
+            cause = {
+                "Time left after the known losses",
+                "This is an upper bound on goodput: how well the GPUs used this time is unknown.",
+                "Give the model's FLOPs and the GPUs' peak in the run's settings."};
         }
         citeFlopsAndPeak(cause);
         result.occurrences.push_back({cause.title, useful, ranges_, cause});

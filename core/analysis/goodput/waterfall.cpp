@@ -22,8 +22,9 @@ void foldSmallest(std::vector<Occurrence>& occurrences) {
         rest.ranges.insert(rest.ranges.end(), occurrence.ranges.begin(), occurrence.ranges.end());
     }
     rest.ranges = uniteRanges(std::move(rest.ranges));
-    rest.cause = {rest.title, fmt::format("The largest of them, cited below, took {}.",
-                                          formatDuration(smallest.front().amount.time)),
+    rest.cause = {rest.title,
+                  fmt::format("The largest of them, cited below, took {}.",
+                              formatDuration(smallest.front().amount.time)),
                   "Select a shorter time range to see them one by one."};
     rest.cause.evidence = smallest.front().cause.evidence;
     occurrences.resize(mostOccurrences);
@@ -52,7 +53,8 @@ std::vector<Loss> buildWaterfall(const History& history, const Tally& tally) {
             loss.amount += occurrence.amount;
         }
     }
-    std::erase_if(losses, [](const Loss& l) { return l.occurrences.empty() && l.id != LossId::Useful; });
+    std::erase_if(losses,
+                  [](const Loss& l) { return l.occurrences.empty() && l.id != LossId::Useful; });
     return losses;
 }
 

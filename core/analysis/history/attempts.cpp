@@ -197,16 +197,18 @@ std::vector<Attempt> findAttempts(std::span<const JobRecord> jobs, std::span<con
     return finder.finish();
 }
 
-std::vector<Attempt> findCaptures(std::span<const JobStep> steps, std::span<const Profile> profiles) {
+std::vector<Attempt> findCaptures(std::span<const JobStep> steps,
+                                  std::span<const Profile> profiles) {
     std::vector<TimeRange> covered;
     for (const Profile& profile : profiles) {
         if (!profile.slices.empty()) {
-            covered.push_back({profile.slices.front().range.begin, profile.slices.back().range.end});
+            covered.push_back(
+                {profile.slices.front().range.begin, profile.slices.back().range.end});
         }
     }
     for (const JobStep& step : steps) {
-        const bool continues = &step != steps.data() && step.number > (&step - 1)->number &&
-                               profiles.empty();
+        const bool continues =
+            &step != steps.data() && step.number > (&step - 1)->number && profiles.empty();
         covered.push_back(continues ? step.range.unitedWith((&step - 1)->range) : step.range);
     }
     std::ranges::sort(covered);

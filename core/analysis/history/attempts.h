@@ -10,6 +10,7 @@ std::vector<Attempt> findAttempts(std::span<const JobRecord> jobs, std::span<con
                                   std::span<const Phase> phases);
 
 /// With nothing but traces, each stretch that they cover stands for an attempt.
-std::vector<Attempt> findCaptures(std::span<const JobStep> steps, std::span<const Profile> profiles);
+std::vector<Attempt> findCaptures(std::span<const JobStep> steps,
+                                  std::span<const Profile> profiles);
 
 } // namespace badput

@@ -23,8 +23,9 @@ std::string missingPeak(const Settings& settings) {
             variants.push_back(fmt::format("gpu=\"{}\", ", device.names.front()));
         }
     }
-    return fmt::format("the peak of {}, which is not a whole name in the table ({}{}peak_tflops=...)",
-                       inQuotes(gpu), fmt::join(variants, ""), variants.empty() ? "" : "or ");
+    return fmt::format(
+        "the peak of {}, which is not a whole name in the table ({}{}peak_tflops=...)",
+        inQuotes(gpu), fmt::join(variants, ""), variants.empty() ? "" : "or ");
 }
 
 } // namespace

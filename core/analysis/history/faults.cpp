@@ -18,7 +18,8 @@ public:
         const auto json = nlohmann::json::parse(resources::fault_signatures);
         for (const auto& entry : json.at("signatures")) {
             const auto text = [&](const char* key) { return entry.value(key, std::string()); };
-            signatures_.push_back({text("title"), entry.value("label", text("title")), text("advice"),
+            signatures_.push_back({text("title"), entry.value("label", text("title")),
+                                   text("advice"),
                                    fromName<Category>(text("category")).value_or(Category::Unknown),
                                    fromName<Role>(text("role")).value_or(Role::Primary),
                                    fromName<Status>(text("status")), entry.value("echoes", false),
@@ -74,9 +75,10 @@ void applyGivenCategory(Fault& fault) {
 
 std::string_view titleOf(Category category) {
     static constexpr std::array titles{
-        "Unknown cause", "Hang",          "GPU fault",      "GPU memory fault", "NVLink fault",
-        "Network fault", "Host fault",    "Storage fault",  "Out of memory",    "Software error",
-        "Numerical fault", "Scheduler stop", "Stopped by the user"};
+        "Unknown cause",      "Hang",           "GPU fault",       "GPU memory fault",
+        "NVLink fault",       "Network fault",  "Host fault",      "Storage fault",
+        "Out of memory",      "Software error", "Numerical fault", "Scheduler stop",
+        "Stopped by the user"};
     static_assert(titles.size() == countOf<Category>);
     return titles.at(indexOf(category));
 }

@@ -5,13 +5,24 @@
 namespace badput {
 
 enum class Category : std::uint8_t {
-    Unknown, Hang, Gpu, GpuMemory, Nvlink, Network, Host, Storage, Oom, Software, Numerics,
-    Scheduler, User,
+    Unknown,
+    Hang,
+    Gpu,
+    GpuMemory,
+    Nvlink,
+    Network,
+    Host,
+    Storage,
+    Oom,
+    Software,
+    Numerics,
+    Scheduler,
+    User,
 };
 template <>
 struct Names<Category> {
-    static constexpr std::array values{"unknown", "hang",    "gpu",       "gpu_memory", "nvlink",
-                                       "network", "host",    "storage",   "oom",        "software",
+    static constexpr std::array values{"unknown",  "hang",      "gpu",     "gpu_memory", "nvlink",
+                                       "network",  "host",      "storage", "oom",        "software",
                                        "numerics", "scheduler", "user"};
 };
 

@@ -1,14 +1,14 @@
 #include "core/analysis/history/history.h"
 
 #include "core/analysis/history/attempts.h"
-#include "core/analysis/steps/derive.h"
 #include "core/analysis/history/incidents.h"
 #include "core/analysis/history/ledger.h"
 #include "core/analysis/history/outcome.h"
 #include "core/analysis/history/phases.h"
 #include "core/analysis/history/rollback.h"
-#include "core/analysis/statistics.h"
 #include "core/analysis/history/step_placement.h"
+#include "core/analysis/statistics.h"
+#include "core/analysis/steps/derive.h"
 
 namespace badput {
 namespace {
@@ -67,9 +67,10 @@ History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
     }
     history.window = windowOf(history, phases);
     if (history.window.end < history.window.begin) {
-        throw Error(R"(nothing says when the job ran: there is no step, phase or job record and no )"
-                    R"(GPU work. Add the step log, with lines such as )"
-                    R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
+        throw Error(
+            R"(nothing says when the job ran: there is no step, phase or job record and no )"
+            R"(GPU work. Add the step log, with lines such as )"
+            R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
     }
     placeSteps(history.attempts);
     if (!traceOnly) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/analysis/history/faults.h"
-#include "core/analysis/steps/rank_map.h"
 #include "core/analysis/history/run_settings.h"
+#include "core/analysis/steps/rank_map.h"
 
 #include <span>
 
@@ -10,15 +10,24 @@
 namespace badput {
 
 enum class State : std::uint8_t {
-    Queued, Stalled, Down, Startup, CheckpointLoad, CheckpointSave, Eval, Rollback, Shutdown, Other,
-    Training, Unknown,
+    Queued,
+    Stalled,
+    Down,
+    Startup,
+    CheckpointLoad,
+    CheckpointSave,
+    Eval,
+    Rollback,
+    Shutdown,
+    Other,
+    Training,
+    Unknown,
 };
 template <>
 struct Names<State> {
-    static constexpr std::array values{"queued",   "stalled",         "down",
-                                       "startup",  "checkpoint_load", "checkpoint_save",
-                                       "eval",     "rollback",        "shutdown",
-                                       "other",    "training",        "unknown"};
+    static constexpr std::array values{"queued",          "stalled",         "down",     "startup",
+                                       "checkpoint_load", "checkpoint_save", "eval",     "rollback",
+                                       "shutdown",        "other",           "training", "unknown"};
 };
 
 /// The same phase as all the ranks that reported it saw it.
@@ -57,12 +66,12 @@ struct Attempt {
     std::vector<Phase> phases;
     std::span<const Fault> faults;
 
-    std::vector<Step> steps;             ///< The finished ones.
-    const JobStep* inFlight = nullptr;   ///< A last step that only some ranks finished.
-    std::vector<TimeRange> unlogged;     ///< Where its step log is missing.
-    const Fault* cause = nullptr;        ///< The fault that ended it.
-    Time lastProgress;                   ///< The end of its last step or phase, else its start.
-    bool interrupted = false;            ///< It is an incident.
+    std::vector<Step> steps;           ///< The finished ones.
+    const JobStep* inFlight = nullptr; ///< A last step that only some ranks finished.
+    std::vector<TimeRange> unlogged;   ///< Where its step log is missing.
+    const Fault* cause = nullptr;      ///< The fault that ended it.
+    Time lastProgress;                 ///< The end of its last step or phase, else its start.
+    bool interrupted = false;          ///< It is an incident.
     Duration medianStep{};
 
     /// The faults after which no step started and finished.

@@ -114,8 +114,9 @@ private:
         } else if (signature == nullptr || !signature->bystander) {
             blameReporter(fault.record);
             std::erase_if(symptoms_, [&](const Fault* other) {
-                const bool alike = other->signature == signature && other->category == fault.category &&
-                                   signature != nullptr && !signature->echoes &&
+                const bool alike = other->signature == signature &&
+                                   other->category == fault.category && signature != nullptr &&
+                                   !signature->echoes &&
                                    other->record.time - fault.record.time <= simultaneous;
                 if (alike) {
                     blameReporter(other->record);
@@ -165,16 +166,17 @@ private:
             step != nullptr && std::ssize(step->absent) <= step->ranks) {
             cause.ranks = without(step->absent);
             if (!cause.ranks.empty()) {
-                cause.explanation = fmt::format("The other ranks finished step {}, but {} never did.",
-                                                formatCount(step->number), formatRanks(cause.ranks));
+                cause.explanation =
+                    fmt::format("The other ranks finished step {}, but {} never did.",
+                                formatCount(step->number), formatRanks(cause.ranks));
                 return;
             }
         }
         if (auto silent = without(ranksOfTheJob(timedOut));
             !silent.empty() && silent.size() <= timedOut.size()) {
             cause.ranks = std::move(silent);
-            cause.explanation =
-                fmt::format("The others waited for {}, which never timed out.", formatRanks(cause.ranks));
+            cause.explanation = fmt::format("The others waited for {}, which never timed out.",
+                                            formatRanks(cause.ranks));
         }
     }
 
@@ -213,14 +215,16 @@ private:
             explain(Category::User, "Cancelled", "Somebody cancelled the job.",
                     "Save a checkpoint before cancelling.");
         } else {
-            explain(Category::Unknown, "Unknown cause", "The attempt ended, and no record says why.",
+            explain(Category::Unknown, "Unknown cause",
+                    "The attempt ended, and no record says why.",
                     "Add the job's errors and the hosts' kernel messages as fault records.");
         }
     }
 
     void decidePlanned() {
         const Duration silence = attempt_->range.end - attempt_->lastProgress;
-        const Duration patience = std::max<Duration>(3 * attempt_->medianStep, std::chrono::minutes(1));
+        const Duration patience =
+            std::max<Duration>(3 * attempt_->medianStep, std::chrono::minutes(1));
         if (attempt_->status == Status::Cancelled && incident_.category == Category::User) {
             incident_.planned = !attempt_->steps.empty() && silence <= patience;
             if (!incident_.planned) {
@@ -237,13 +241,16 @@ private:
         Cause& cause = incident_.cause;
         if (!timeouts_.empty()) {
             const std::size_t ranks = timedOutRanks().size();
-            const std::string who = ranks > 0 ? formatCount(static_cast<std::int64_t>(ranks), "rank")
-                                              : std::string("The job");
-            cause.explanation += fmt::format(" {} {}timed out.", who, attempt_->cause != nullptr ? "then " : "");
-            cause.evidence.push_back(cite(
-                *timeouts_.front(),
-                timeouts_.size() == 1 ? "A timeout"
-                                      : "First of " + formatCount(std::ssize(timeouts_), "timeout")));
+            const std::string who = ranks > 0
+                                        ? formatCount(static_cast<std::int64_t>(ranks), "rank")
+                                        : std::string("The job");
+            cause.explanation +=
+                fmt::format(" {} {}timed out.", who, attempt_->cause != nullptr ? "then " : "");
+            cause.evidence.push_back(
+                cite(*timeouts_.front(),
+                     timeouts_.size() == 1
+                         ? "A timeout"
+                         : "First of " + formatCount(std::ssize(timeouts_), "timeout")));
         }
         if (!symptoms_.empty()) {
             cause.evidence.push_back(

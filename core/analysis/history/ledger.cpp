@@ -30,8 +30,12 @@ private:
                 std::int32_t phase = noIndex) {
         if (end > now_) {
             const bool inRun = index_ < std::ssize(history_->attempts);
-            history_->ledger.push_back(
-                {{std::exchange(now_, end), end}, state, inRun ? index_ : noIndex, step, phase, payer});
+            history_->ledger.push_back({{std::exchange(now_, end), end},
+                                        state,
+                                        inRun ? index_ : noIndex,
+                                        step,
+                                        phase,
+                                        payer});
         }
     }
 
@@ -43,10 +47,11 @@ private:
             if (phaseState == State::Other && state == State::Startup) {
                 phaseState = State::Startup;
             }
-            const bool restarting = state == State::Startup && (phaseState == State::Startup ||
-                                                                phaseState == State::CheckpointLoad);
-            append(std::min(piece.range.end, end), phaseState, restarting ? payer : noIndex, noIndex,
-                   piece.phase);
+            const bool restarting =
+                state == State::Startup &&
+                (phaseState == State::Startup || phaseState == State::CheckpointLoad);
+            append(std::min(piece.range.end, end), phaseState, restarting ? payer : noIndex,
+                   noIndex, piece.phase);
         }
         append(end, state, payer, step);
     }
@@ -132,8 +137,12 @@ private:
         }
         append(end, idle, unpaid_);
         if (stillWaiting || !(completed || history_->traceOnly)) {
-            history_->afterwards = {{end, limits::latestTime}, stillWaiting ? State::Queued : idle,
-                                    noIndex, noIndex, noIndex, unpaid_};
+            history_->afterwards = {{end, limits::latestTime},
+                                    stillWaiting ? State::Queued : idle,
+                                    noIndex,
+                                    noIndex,
+                                    noIndex,
+                                    unpaid_};
         }
     }
 

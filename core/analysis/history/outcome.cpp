@@ -105,7 +105,8 @@ void voidUnfinishedSaves(Attempt& attempt) {
 
 } // namespace
 
-void decideOutcomes(std::vector<Attempt>& attempts, std::span<const Fault> faults, bool markedDead) {
+void decideOutcomes(std::vector<Attempt>& attempts, std::span<const Fault> faults,
+                    bool markedDead) {
     const auto firstFrom = [&](Time time) {
         return std::ranges::lower_bound(faults, time, {},
                                         [](const Fault& fault) { return fault.record.time; });

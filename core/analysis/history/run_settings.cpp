@@ -12,8 +12,8 @@ namespace {
 
 /// Untimed records first, then by time; each value once.
 std::vector<Problem> orderSettings(std::vector<SettingRecord>& records) {
-    sortByContent(records,
-                  [](const SettingRecord& r) { return std::tie(r.from, r.key, r.origin, r.value); });
+    sortByContent(
+        records, [](const SettingRecord& r) { return std::tie(r.from, r.key, r.origin, r.value); });
     std::vector<Problem> problems;
     for (std::size_t i = 1; i < records.size(); ++i) {
         const SettingRecord& loser = records[i - 1];
@@ -22,9 +22,10 @@ std::vector<Problem> orderSettings(std::vector<SettingRecord>& records) {
             std::tie(winner.from, winner.key, winner.origin)) {
             problems.push_back(
                 {loser.where,
-                 fmt::format(R"({0} is {1} here, but {2} elsewhere, which is used instead. Give each )"
-                             R"(run record a "ts" from which it holds, or use --set {0}=VALUE)",
-                             loser.key, inQuotes(loser.value), inQuotes(winner.value))});
+                 fmt::format(
+                     R"({0} is {1} here, but {2} elsewhere, which is used instead. Give each )"
+                     R"(run record a "ts" from which it holds, or use --set {0}=VALUE)",
+                     loser.key, inQuotes(loser.value), inQuotes(winner.value))});
         }
     }
     return problems;
@@ -47,10 +48,12 @@ RunSettings::RunSettings(std::vector<SettingRecord> records, const UserSettings&
     for (const auto& [key, text] : user) {
         settings.values[key] = {parseSetting(key, text), Origin::User, {}};
     }
-    const auto timed = std::ranges::find_if(records, [](const auto& r) { return r.from.has_value(); });
+    const auto timed =
+        std::ranges::find_if(records, [](const auto& r) { return r.from.has_value(); });
     for (auto record = records.begin(); record != records.end(); ++record) {
         const Setting* current = settings.find(record->key);
-        const bool early = !record->from || record->from <= firstStepEnd || record->from == timed->from;
+        const bool early =
+            !record->from || record->from <= firstStepEnd || record->from == timed->from;
         if (record < timed || (early && (current == nullptr || current->origin < record->origin))) {
             applySetting(*record, settings);
         }
@@ -64,8 +67,9 @@ RunSettings::RunSettings(std::vector<SettingRecord> records, const UserSettings&
     }
     weighsGpus_ =
         std::ranges::all_of(periods_, [](const Period& p) { return p.capacity.gpus.has_value(); });
-    priced_ = weighsGpus_ &&
-        std::ranges::all_of(periods_, [](const Period& p) { return p.capacity.price.has_value(); });
+    priced_ = weighsGpus_ && std::ranges::all_of(periods_, [](const Period& p) {
+                  return p.capacity.price.has_value();
+              });
 }
 
 std::vector<RunSettings::Period>::const_iterator RunSettings::periodAt(Time time) const {

@@ -13,7 +13,8 @@ class StepPlacer {
 public:
     explicit StepPlacer(Attempt& attempt)
         : attempt_(&attempt), pieces_(flattenPhases(attempt)),
-          finished_(attempt.logged.first(attempt.logged.size() - (attempt.inFlight != nullptr ? 1 : 0))) {}
+          finished_(attempt.logged.first(attempt.logged.size() -
+                                         (attempt.inFlight != nullptr ? 1 : 0))) {}
 
     void place() {
         if (finished_.empty()) {
@@ -87,8 +88,10 @@ private:
         }
         if (stride > 1 && logged.range.begin > previous.range.end) {
             // A hole in a full log. Its steps are known to have run if they fit the time.
-            const TimeRange hole = TimeRange{previous.range.end, logged.range.begin}.clippedTo(attempt_->range);
-            const double pace = ratio(workedIn(hole), usualLength_) / static_cast<double>(stride - 1);
+            const TimeRange hole =
+                TimeRange{previous.range.end, logged.range.begin}.clippedTo(attempt_->range);
+            const double pace =
+                ratio(workedIn(hole), usualLength_) / static_cast<double>(stride - 1);
             if (pace >= 0.5 && pace <= 1.5) {
                 add(logged, logged.number - 1, stride - 1, hole, true);
             } else if (pace > 1.5) {

@@ -1,8 +1,8 @@
 #include "core/analysis/steps/derive.h"
 
-#include "core/analysis/traces/gpu_profile.h"
 #include "core/analysis/steps/job_steps.h"
 #include "core/analysis/steps/rank_measures.h"
+#include "core/analysis/traces/gpu_profile.h"
 #include "core/store/row_pool.h"
 #include "core/store/schema.h"
 
@@ -72,7 +72,8 @@ private:
 
     void addGpu(GpuProfile found) {
         Profile& profile = found.profile;
-        if (std::ranges::any_of(profiles, [&](const Profile& p) { return sameCapture(p, profile); })) {
+        if (std::ranges::any_of(profiles,
+                                [&](const Profile& p) { return sameCapture(p, profile); })) {
             return;
         }
         profile.rankGuessed = !profile.gpu.rank;
@@ -114,7 +115,8 @@ std::vector<Profile> deriveProfiles(CaseWriter& file, const Facts& facts, Progre
     for (const auto& [source, itsChunks] : bySource) {
         analysis.add(source, loadTrace(file, itsChunks, progress));
     }
-    RowPool<StepRecord> pool([&](const PackedChunk& chunk) { file.add(ChunkKind::TraceSteps, chunk); });
+    RowPool<StepRecord> pool(
+        [&](const PackedChunk& chunk) { file.add(ChunkKind::TraceSteps, chunk); });
     for (const StepRecord& step : analysis.steps) {
         pool.add(step);
     }
@@ -134,7 +136,8 @@ RankMap mapRanks(const Facts& facts, std::span<const Profile> profiles) {
     std::vector<RankRecord> records = facts.ranks;
     for (const Profile& profile : profiles) {
         if (facts.ranks.empty()) {
-            records.push_back({profile.rank, {}, profile.gpu.host, profile.gpu.device, {}, {}, {}, {}});
+            records.push_back(
+                {profile.rank, {}, profile.gpu.host, profile.gpu.device, {}, {}, {}, {}});
         }
     }
     return RankMap(std::move(records));

@@ -13,11 +13,10 @@ public:
         ++count_;
     }
     Maybe<std::int64_t> value() const {
-        return count_ > 0 ? Maybe<std::int64_t>(std::llround(sum_ / count_)) : Maybe<std::int64_t>();
+        return count_ > 0 ? Maybe<std::int64_t>(std::llround(sum_ / count_))
+                          : Maybe<std::int64_t>();
     }
-    Maybe<Duration> duration() const {
-        return count_ > 0 ? Duration(*value()) : Maybe<Duration>();
-    }
+    Maybe<Duration> duration() const { return count_ > 0 ? Duration(*value()) : Maybe<Duration>(); }
 
 private:
     double sum_ = 0;

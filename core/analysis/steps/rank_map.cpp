@@ -9,7 +9,8 @@ namespace {
 
 /// Tools write one address as 0000:9b:00, 00000000:9B:00.0 or 9b:00.0.
 std::optional<std::array<unsigned, 3>> pciAddress(std::string_view text) {
-    static const RE2 form("(?:([[:xdigit:]]{4,8}):)?([[:xdigit:]]{2}):([[:xdigit:]]{2})(?:\\.\\d)?");
+    static const RE2 form(
+        "(?:([[:xdigit:]]{4,8}):)?([[:xdigit:]]{2}):([[:xdigit:]]{2})(?:\\.\\d)?");
     std::string domain;
     std::array<unsigned, 3> address{};
     if (!RE2::FullMatch({text.data(), text.size()}, form, &domain, RE2::Hex(&address[1]),
@@ -60,8 +61,8 @@ const RankRecord* RankMap::at(Rank rank, Time time) const {
     }
     const std::vector<RankRecord>& history = found->second;
     // The first placement also covers the time before it.
-    const auto later = std::partition_point(
-        history.begin() + 1, history.end(), [&](const RankRecord& r) { return r.from <= time; });
+    const auto later = std::partition_point(history.begin() + 1, history.end(),
+                                            [&](const RankRecord& r) { return r.from <= time; });
     return &*std::prev(later);
 }
 

@@ -38,7 +38,8 @@ const RankSummary& RankMeasurer::measure(const Execution& execution) {
     const Time time = execution.range.middle();
     result_.steps = {execution.range, execution.number, execution.number};
     const auto rankOf = [](const StepRecord& row) { return *row.rank; };
-    if (period_ != map_->periodAt(time) || !std::ranges::equal(result_.ranks, rows, {}, {}, rankOf)) {
+    if (period_ != map_->periodAt(time) ||
+        !std::ranges::equal(result_.ranks, rows, {}, {}, rankOf)) {
         result_.ranks.resize(rows.size());
         std::ranges::transform(rows, result_.ranks.begin(), rankOf);
         groupByStage(time);
@@ -133,8 +134,9 @@ void RankReducer::flush() {
         return;
     }
     for (const Measure measure : allOf<Measure>()) {
-        std::ranges::transform(sums_.means[measure], counts_[measure], sums_.means[measure].begin(),
-                               [](float sum, float count) { return count > 0 ? sum / count : NAN; });
+        std::ranges::transform(
+            sums_.means[measure], counts_[measure], sums_.means[measure].begin(),
+            [](float sum, float count) { return count > 0 ? sum / count : NAN; });
     }
     output_(sums_);
     sums_ = {};

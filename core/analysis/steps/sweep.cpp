@@ -14,9 +14,7 @@ constexpr Duration clockSlack = std::chrono::seconds(10);
 
 /// Total, so that which of two conflicting records survives does not depend on their order.
 bool byRankThenContent(const StepRecord& a, const StepRecord& b) {
-    const auto key = [](const StepRecord& r) {
-        return std::tie(r.rank, r.start, r.duration);
-    };
+    const auto key = [](const StepRecord& r) { return std::tie(r.rank, r.start, r.duration); };
     const auto detail = [](const StepRecord& r) {
         return std::tie(r.compute, r.data, r.comm, r.tokens, r.loss);
     };
@@ -39,7 +37,9 @@ std::size_t firstExecutionSize(const std::vector<StepRecord>& rows) {
     for (std::size_t repeat = 0; repeat < rows.size(); ++repeat) {
         const auto [seen, added] = seenAt.try_emplace(rows[repeat].rank.valueOr(-1), repeat);
         if (!added) {
-            const auto pauseBefore = [&](std::size_t i) { return rows[i].start - rows[i - 1].start; };
+            const auto pauseBefore = [&](std::size_t i) {
+                return rows[i].start - rows[i - 1].start;
+            };
             std::size_t cut = repeat;
             for (std::size_t i = seen->second + 1; i < repeat; ++i) {
                 cut = pauseBefore(i) > pauseBefore(cut) ? i : cut;
@@ -73,8 +73,10 @@ public:
             add({from, rows.end()});
             rows.erase(from, rows.end());
         };
-        putBack(std::ranges::partition(rows, [&](const auto& r) { return r.start <= last; }).begin());
-        if (std::ranges::adjacent_find(rows, std::greater_equal(), &StepRecord::rank) != rows.end()) {
+        putBack(
+            std::ranges::partition(rows, [&](const auto& r) { return r.start <= last; }).begin());
+        if (std::ranges::adjacent_find(rows, std::greater_equal(), &StepRecord::rank) !=
+            rows.end()) {
             std::ranges::sort(rows, byRankThenContent);
             rows.erase(std::ranges::unique(rows, sameWork).begin(), rows.end());
             if (std::ranges::adjacent_find(rows, {}, &StepRecord::rank) != rows.end()) {
@@ -141,7 +143,8 @@ void sweepSteps(const CaseFile& file, std::span<const ChunkInfo> chunks, Progres
     // Enough chunks at a time to be worth a thread, even if they are tiny.
     const auto advance = [&] {
         std::int64_t rows = 0;
-        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows} / 2; chunks = chunks.subspan(1)) {
+        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows} / 2;
+             chunks = chunks.subspan(1)) {
             sweep.add(file.rows<StepRecord>(chunks.front()).rows);
             rows += chunks.front().rows;
         }

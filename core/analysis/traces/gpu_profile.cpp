@@ -1,7 +1,7 @@
 #include "core/analysis/traces/gpu_profile.h"
 
-#include <utility>
 #include <functional>
+#include <utility>
 
 namespace badput {
 namespace {
@@ -41,7 +41,8 @@ void takeKernelTotals(std::span<const GpuWork> work, Profile& profile) {
 
 /// The host runs ahead of the GPU, so a step ends when the last work launched inside its mark does,
 /// from whichever thread. It begins where the step before ended, so idle time has an owner.
-std::vector<StepRecord> projectSteps(std::span<const GpuWork> work, std::span<const StepMark> marks) {
+std::vector<StepRecord> projectSteps(std::span<const GpuWork> work,
+                                     std::span<const StepMark> marks) {
     std::vector<std::optional<TimeRange>> projections(marks.size());
     for (const GpuWork& item : work) {
         const Time launched = item.launched.value_or(Time::max());

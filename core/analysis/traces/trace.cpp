@@ -40,7 +40,8 @@ std::vector<StepMark> uniteMarks(std::vector<StepMark> marks) {
         }
     }
     // Batch numbers begin again with each epoch, which is no restart.
-    if (std::ranges::adjacent_find(united, std::greater_equal(), &StepMark::number) != united.end()) {
+    if (std::ranges::adjacent_find(united, std::greater_equal(), &StepMark::number) !=
+        united.end()) {
         for (StepNumber number = united.front().number.value_or(1); StepMark & mark : united) {
             mark.number = number++;
         }
@@ -78,7 +79,8 @@ public:
                 std::ranges::sort(entry.second, {},
                                   [](const GpuWork& w) { return std::tie(w.range, w.row); });
                 for (GpuWork& work : entry.second) {
-                    const auto call = std::ranges::lower_bound(calls, Call(work.correlation, Time::min()));
+                    const auto call =
+                        std::ranges::lower_bound(calls, Call(work.correlation, Time::min()));
                     if (call != calls.end() && call->first == work.correlation) {
                         work.launched = call->second;
                     }

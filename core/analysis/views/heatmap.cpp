@@ -34,7 +34,8 @@ float badness(Measure measure, float value) {
 }
 
 void keepWorse(Measure measure, HeatCell& kept, HeatCell other) {
-    if (!std::isnan(other.value) && !(badness(measure, kept.value) >= badness(measure, other.value))) {
+    if (!std::isnan(other.value) &&
+        !(badness(measure, kept.value) >= badness(measure, other.value))) {
         kept = other;
     }
 }
@@ -58,22 +59,24 @@ RankGrid coarsen(RankGrid grid, Duration width) {
         for (std::size_t rank = 0; rank < values.size(); ++rank) {
             if (!std::isnan(values[rank])) {
                 counts[rank] += 1;
-                means[rank] = counts[rank] == 1 ? values[rank]
-                                                : means[rank] + (values[rank] - means[rank]) / counts[rank];
+                means[rank] = counts[rank] == 1
+                                  ? values[rank]
+                                  : means[rank] + (values[rank] - means[rank]) / counts[rank];
             }
         }
     }
     return wide;
 }
 
-std::vector<HeatBand> groupRows(const RankGrid& grid, std::span<const Rank> ranks, const RankMap& map,
-                                Measure measure, Grouping grouping) {
+std::vector<HeatBand> groupRows(const RankGrid& grid, std::span<const Rank> ranks,
+                                const RankMap& map, Measure measure, Grouping grouping) {
     std::map<RowKey, std::vector<HeatCell>> rows;
     std::vector<std::vector<HeatCell>*> rowOfRank(ranks.size());
     std::optional<std::size_t> period;
     for (std::size_t column = 0; column < grid.columns.size(); ++column) {
         const Time time = grid.columns[column].range.middle();
-        if (const std::size_t now = grouping == Grouping::ByRank ? 0 : map.periodAt(time); period != now) {
+        if (const std::size_t now = grouping == Grouping::ByRank ? 0 : map.periodAt(time);
+            period != now) {
             period = now;
             std::ranges::transform(ranks, rowOfRank.begin(), [&](Rank rank) {
                 const RowKey key = rowKeyOf(rank, map.at(rank, time), grouping);
@@ -103,7 +106,8 @@ void sortWorstFirst(std::vector<HeatBand>& rows, Measure measure) {
         }
         byMean.emplace(count > 0 ? sum / count : -INFINITY, std::move(row));
     }
-    std::ranges::transform(byMean, rows.begin(), [](auto& entry) { return std::move(entry.second); });
+    std::ranges::transform(byMean, rows.begin(),
+                           [](auto& entry) { return std::move(entry.second); });
 }
 
 Measure mostTelling(const RankGrids& grids) {
@@ -115,7 +119,8 @@ Measure mostTelling(const RankGrids& grids) {
     return Measure::StepTime;
 }
 
-std::string whyNothingToDraw(const RankGrids& grids, const RankMap& map, Measure measure, Grouping grouping) {
+std::string whyNothingToDraw(const RankGrids& grids, const RankMap& map, Measure measure,
+                             Grouping grouping) {
     if (grids.ranks().empty()) {
         return R"(No rank reported its own steps. Log a step record from every rank, with "rank" and )"
                R"("compute", or mark a trace's steps with NVTX ranges named "step N".)";
@@ -123,21 +128,24 @@ std::string whyNothingToDraw(const RankGrids& grids, const RankMap& map, Measure
     if (!grids.has(measure)) {
         static constexpr std::array keys{R"("compute" on at least two ranks of a pipeline stage)",
                                          R"("compute")", R"("dur")", R"("data")", R"("comm")"};
-        return fmt::format("The step records lack this measure. Log {}.", keys.at(indexOf(measure)));
+        return fmt::format("The step records lack this measure. Log {}.",
+                           keys.at(indexOf(measure)));
     }
     const bool placed = std::ranges::any_of(grids.ranks(), [&](Rank rank) {
         return rowKeyOf(rank, map.at(rank, Time::max()), grouping).first != unplacedRow;
     });
-    return placed ? ""
-                  : fmt::format(R"(Nothing says where the ranks ran. Log a rank record with "{}" for each.)",
-                                grouping == Grouping::ByHost ? "host" : "pp_stage");
+    return placed
+               ? ""
+               : fmt::format(
+                     R"(Nothing says where the ranks ran. Log a rank record with "{}" for each.)",
+                     grouping == Grouping::ByHost ? "host" : "pp_stage");
 }
 
 } // namespace
 
 std::string_view titleOf(Measure measure) {
-    static constexpr std::array titles{"Own work against peers", "Own work", "Step time", "Data wait",
-                                       "Time in collectives"};
+    static constexpr std::array titles{"Own work against peers", "Own work", "Step time",
+                                       "Data wait", "Time in collectives"};
     return titles.at(indexOf(measure));
 }
 
@@ -163,7 +171,8 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
     const bool lowIsWorse = badness(heatmap.measure, 1) < 0;
     heatmap.usual = lowIsWorse ? grid.high : grid.low;
     heatmap.worst = lowIsWorse ? grid.low : grid.high;
-    std::vector<HeatBand> rows = groupRows(grid, grids.ranks(), map, heatmap.measure, options.grouping);
+    std::vector<HeatBand> rows =
+        groupRows(grid, grids.ranks(), map, heatmap.measure, options.grouping);
     if (rows.empty()) {
         heatmap.whyEmpty = "No rank reported a step in this stretch of time.";
         return heatmap;
@@ -173,7 +182,8 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
     }
     heatmap.columns = std::move(grid.columns);
     heatmap.rowsInAll = rows.size();
-    heatmap.rowsShown = options.rowCount == 0 ? rows.size() : std::min(options.rowCount, rows.size());
+    heatmap.rowsShown =
+        options.rowCount == 0 ? rows.size() : std::min(options.rowCount, rows.size());
     heatmap.firstRow = std::min(options.firstRow, rows.size() - heatmap.rowsShown);
 
     // A power of two, so that bands tend to follow hosts.

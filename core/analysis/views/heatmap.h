@@ -49,8 +49,8 @@ struct Heatmap {
     std::size_t rowsShown = 0;
     std::size_t rowsInAll = 0;
     std::size_t rowsPerBand = 1;
-    float usual = 0; ///< Where the colour scale begins.
-    float worst = 0; ///< Where it ends.
+    float usual = 0;      ///< Where the colour scale begins.
+    float worst = 0;      ///< Where it ends.
     std::string whyEmpty; ///< What to log to fill it; empty if there is something to draw.
 
     /// 0 for a usual value and 1 for the worst.

@@ -12,7 +12,8 @@ namespace {
 
 bool mentions(std::string_view heading, const Cause& cause, const std::string& query) {
     std::string all = fmt::format("{} {} {} {} {}", heading, cause.title, cause.explanation,
-                                  fmt::join(cause.hosts, " "), cause.ranks.empty() ? "" : formatRanks(cause.ranks));
+                                  fmt::join(cause.hosts, " "),
+                                  cause.ranks.empty() ? "" : formatRanks(cause.ranks));
     for (const Evidence& evidence : cause.evidence) {
         all += ' ' + evidence.text;
     }
@@ -28,8 +29,11 @@ void findSteps(const History& history, std::string query, std::vector<SearchHit>
     }
     forEachStep(history, history.window, [&](const Attempt& /*attempt*/, const Step& step) {
         if (step.first() <= number && number <= step.last) {
-            hits.push_back({fmt::format("Step {}{}", formatCount(number), step.kept ? "" : " (discarded)"),
-                            formatTime(step.range.begin), {}, step.range});
+            hits.push_back(
+                {fmt::format("Step {}{}", formatCount(number), step.kept ? "" : " (discarded)"),
+                 formatTime(step.range.begin),
+                 {},
+                 step.range});
         }
     });
 }
@@ -39,10 +43,12 @@ void findSteps(const History& history, std::string query, std::vector<SearchHit>
 Focused resolve(const Report& report, const Focus& focus) {
     Focused found;
     found.loss = focus.loss ? report.find(*focus.loss) : nullptr;
-    if (found.loss != nullptr && focus.occurrence && *focus.occurrence < found.loss->occurrences.size()) {
+    if (found.loss != nullptr && focus.occurrence &&
+        *focus.occurrence < found.loss->occurrences.size()) {
         found.occurrence = &found.loss->occurrences[*focus.occurrence];
     }
-    const auto incident = std::ranges::find(report.incidents, focus.incident, &IncidentReport::index);
+    const auto incident =
+        std::ranges::find(report.incidents, focus.incident, &IncidentReport::index);
     found.incident = incident == report.incidents.end() ? nullptr : &*incident;
     return found;
 }
@@ -68,7 +74,8 @@ Focus focusAt(const History& history, const Report& report, Time time) {
     const auto id = moment ? lossOf(moment->interval.state) : std::nullopt;
     const Loss* loss = id ? report.find(*id) : nullptr;
     for (std::size_t i = 0; loss != nullptr && i < loss->occurrences.size(); ++i) {
-        if (std::ranges::any_of(loss->occurrences[i].ranges, [&](TimeRange r) { return r.contains(time); })) {
+        if (std::ranges::any_of(loss->occurrences[i].ranges,
+                                [&](TimeRange r) { return r.contains(time); })) {
             return {id, i};
         }
     }
@@ -80,7 +87,8 @@ Focus focusOf(const History& history, const Report& report, const Mark& mark) {
         return {{}, {}, mark.incident};
     }
     // A save is marked where it ends.
-    return focusAt(history, report, mark.kind == MarkKind::Load ? mark.time : mark.time - Duration(1));
+    return focusAt(history, report,
+                   mark.kind == MarkKind::Load ? mark.time : mark.time - Duration(1));
 }
 
 std::vector<const IncidentReport*> costliestIncidents(const Report& report, std::size_t most) {
@@ -89,7 +97,8 @@ std::vector<const IncidentReport*> costliestIncidents(const Report& report, std:
     for (const IncidentReport& entry : report.incidents) {
         incidents.push_back(&entry);
     }
-    std::ranges::stable_sort(incidents, std::greater(), [](const auto* entry) { return entry->lost.weight; });
+    std::ranges::stable_sort(incidents, std::greater(),
+                             [](const auto* entry) { return entry->lost.weight; });
     incidents.resize(std::min(incidents.size(), most));
     std::ranges::sort(incidents, {}, &IncidentReport::index);
     return incidents;
@@ -102,26 +111,34 @@ std::vector<const Loss*> largestLosses(const Report& report) {
             losses.push_back(&loss);
         }
     }
-    std::ranges::stable_sort(losses, std::greater(), [](const Loss* loss) { return loss->amount.weight; });
+    std::ranges::stable_sort(losses, std::greater(),
+                             [](const Loss* loss) { return loss->amount.weight; });
     return losses;
 }
 
-std::vector<SearchHit> search(const History& history, const Report& report, std::string_view query) {
+std::vector<SearchHit> search(const History& history, const Report& report,
+                              std::string_view query) {
     constexpr std::size_t mostHits = 100;
     const std::string wanted = lowercase(trimmed(query));
     std::vector<SearchHit> hits;
     findSteps(history, wanted, hits);
     for (const IncidentReport& entry : report.incidents) {
         if (mentions(nameOf(entry.incident.category), entry.incident.cause, wanted)) {
-            hits.push_back({entry.incident.cause.title, "Incident at " + formatTime(entry.incident.time),
-                            {{}, {}, entry.index}, {}});
+            hits.push_back({entry.incident.cause.title,
+                            "Incident at " + formatTime(entry.incident.time),
+                            {{}, {}, entry.index},
+                            {}});
         }
     }
     for (const Loss* loss : largestLosses(report)) {
         for (std::size_t i = 0; i < loss->occurrences.size() && !wanted.empty(); ++i) {
-            if (const Occurrence& found = loss->occurrences[i]; mentions(loss->title, found.cause, wanted)) {
-                hits.push_back({found.title, fmt::format("{}, {}", loss->title, formatDuration(found.amount.time)),
-                                {loss->id, i}, {}});
+            if (const Occurrence& found = loss->occurrences[i];
+                mentions(loss->title, found.cause, wanted)) {
+                hits.push_back(
+                    {found.title,
+                     fmt::format("{}, {}", loss->title, formatDuration(found.amount.time)),
+                     {loss->id, i},
+                     {}});
             }
         }
     }

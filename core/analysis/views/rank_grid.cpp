@@ -1,7 +1,7 @@
 #include "core/analysis/views/rank_grid.h"
 
-#include "core/analysis/steps/rank_measures.h"
 #include "core/analysis/statistics.h"
+#include "core/analysis/steps/rank_measures.h"
 
 #include <bit>
 #include <cmath>
@@ -13,7 +13,8 @@ namespace {
 constexpr std::int64_t mostRowsToRead = 3'000'000;
 
 float roundUpToNiceShare(float share) {
-    for (const float nice : {0.1F, 0.15F, 0.2F, 0.25F, 0.3F, 0.4F, 0.5F, 0.75F, 1.0F, 1.5F, 2.0F, 3.0F}) {
+    for (const float nice :
+         {0.1F, 0.15F, 0.2F, 0.25F, 0.3F, 0.4F, 0.5F, 0.75F, 1.0F, 1.5F, 2.0F, 3.0F}) {
         if (share <= nice) {
             return nice;
         }
@@ -51,7 +52,8 @@ void fitScale(RankGrid& grid, Measure measure, std::size_t ranks) {
 
 } // namespace
 
-RankGrids::RankGrids(const CaseFile& file, ChunkKind kind, const RankMap& map, std::span<const Rank> ranks)
+RankGrids::RankGrids(const CaseFile& file, ChunkKind kind, const RankMap& map,
+                     std::span<const Rank> ranks)
     : file_(&file), kind_(kind), map_(&map), ranks_(ranks) {}
 
 void RankGrids::append(RankGrid& grid, const RankSummary& summary, Measure measure) const {
@@ -68,7 +70,8 @@ std::shared_ptr<const RankGrid> RankGrids::overview(Measure measure) const {
     const std::scoped_lock lock(mutex_);
     if (!overviews_[measure]) {
         RankGrid grid;
-        file_->forEachRankSummary([&](const RankSummary& summary) { append(grid, summary, measure); });
+        file_->forEachRankSummary(
+            [&](const RankSummary& summary) { append(grid, summary, measure); });
         fitScale(grid, measure, ranks_.size());
         overviews_[measure] = std::make_shared<const RankGrid>(std::move(grid));
     }
@@ -79,7 +82,8 @@ bool RankGrids::has(Measure measure) const {
     return !overview(measure)->columns.empty();
 }
 
-RankGrid RankGrids::grid(Measure measure, TimeRange range, Duration width, Progress& progress) const {
+RankGrid RankGrids::grid(Measure measure, TimeRange range, Duration width,
+                         Progress& progress) const {
     const std::shared_ptr<const RankGrid> whole = overview(measure);
     RankGrid grid{{}, {}, whole->low, whole->high};
     bool tooCoarse = false;
@@ -102,9 +106,11 @@ RankGrid RankGrids::grid(Measure measure, TimeRange range, Duration width, Progr
     }
     grid = {{}, {}, whole->low, whole->high};
     // A power of two, so that panning does not move steps from one column to another.
-    const Duration steady(std::bit_floor(static_cast<std::uint64_t>(std::max(width, Duration(1)).count())));
+    const Duration steady(
+        std::bit_floor(static_cast<std::uint64_t>(std::max(width, Duration(1)).count())));
     RankMeasurer measurer(*map_);
-    RankReducer reducer(steady, 1, [&](const RankSummary& summary) { append(grid, summary, measure); });
+    RankReducer reducer(steady, 1,
+                        [&](const RankSummary& summary) { append(grid, summary, measure); });
     sweepSteps(*file_, chunks, progress, [&](const Execution& execution) {
         if (execution.range.overlaps(range)) {
             reducer.add(measurer.measure(execution));

@@ -23,7 +23,8 @@ struct RankGrid {
 class RankGrids {
 public:
     /// Borrows `file`, `map` and `ranks`.
-    RankGrids(const CaseFile& file, ChunkKind kind, const RankMap& map, std::span<const Rank> ranks);
+    RankGrids(const CaseFile& file, ChunkKind kind, const RankMap& map,
+              std::span<const Rank> ranks);
 
     std::span<const Rank> ranks() const { return ranks_; }
     /// Whether any rank has a value of `measure`.

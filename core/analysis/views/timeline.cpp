@@ -1,8 +1,8 @@
 #include "core/analysis/views/timeline.h"
 
+#include "core/analysis/goodput/tally.h"
 #include "core/analysis/history/ledger.h"
 #include "core/analysis/statistics.h"
-#include "core/analysis/goodput/tally.h"
 #include "core/model/units.h"
 
 #include <cmath>
@@ -14,7 +14,8 @@ namespace {
 /// Intervals narrower than a column are pooled with their narrow neighbours.
 class StateReducer {
 public:
-    StateReducer(std::vector<StateBlock>& blocks, Duration column) : blocks_(&blocks), column_(column) {}
+    StateReducer(std::vector<StateBlock>& blocks, Duration column)
+        : blocks_(&blocks), column_(column) {}
 
     void add(const Interval& interval) {
         if (interval.range.length() >= column_) {
@@ -53,7 +54,8 @@ public:
 private:
     void append(const StateBlock& block) {
         const auto whole = [](const StateBlock& b) { return b.bottom == 0 && b.top == 1; };
-        if (!blocks_->empty() && blocks_->back().state == block.state && whole(blocks_->back()) && whole(block)) {
+        if (!blocks_->empty() && blocks_->back().state == block.state && whole(blocks_->back()) &&
+            whole(block)) {
             blocks_->back().range.end = block.range.end;
         } else {
             blocks_->push_back(block);
@@ -75,17 +77,18 @@ std::optional<double> lossValue(const Step& step) {
                                   : static_cast<double>(*loss) / lossScale;
 }
 
-void addPoint(Series& series, TimeRange range, double first, double last, bool joined, Duration column) {
-    const auto [low, high] = std::minmax(first, last);
-    if (!series.points.empty() && joined && range.end - series.points.back().range.begin <= column) {
-        SeriesPoint& point = series.points.back();
-        point.range.end = range.end;
-        point.last = last;
-        point.low = std::min(point.low, low);
-        point.high = std::max(point.high, high);
-    } else {
-        series.points.push_back({range, first, last, low, high, joined && !series.points.empty()});
+void addPoint(Series& series, SeriesPoint next, Duration column) {
+    std::tie(next.low, next.high) = std::minmax(next.first, next.last);
+    SeriesPoint* point = series.points.empty() ? nullptr : &series.points.back();
+    if (point == nullptr || !next.joined || next.range.end - point->range.begin > column) {
+        series.points.push_back(next);
+        return;
     }
+    point->range.end = next.range.end;
+    point->last = next.last;
+    point->low = std::min(point->low, next.low);
+    point->high = std::max(point->high, next.high);
+    point->discarded = next.discarded;
 }
 
 /// With `clipSpikes`, a slow first step does not flatten all the others.
@@ -114,7 +117,9 @@ void addTracks(const History& history, Duration column, Timeline& timeline) {
     forEachStep(history, timeline.range, [&](const Attempt& attempt, const Step& step) {
         const bool joined = std::exchange(previous, &attempt) == &attempt;
         const auto add = [&](Track track, double value) {
-            addPoint(tracks[track], step.range, value, value, joined, column);
+            addPoint(tracks[track],
+                     {.range = step.range, .first = value, .last = value, .joined = joined},
+                     column);
         };
         add(Track::StepTime, toSeconds(step.each()));
         if (const auto mfu = mfuOf(history, step); mfu && *mfu <= 1) {
@@ -126,14 +131,26 @@ void addTracks(const History& history, Duration column, Timeline& timeline) {
                    loss && (bad.empty() || step.range.end - bad.back() > column)) {
             bad.push_back(step.range.end);
         }
-        addPoint(tracks[Track::Progress], step.range, static_cast<double>(step.first() - 1),
-                 static_cast<double>(step.last), true, column);
+        addPoint(tracks[Track::Progress],
+                 {.range = step.range,
+                  .first = static_cast<double>(step.first() - 1),
+                  .last = static_cast<double>(step.last),
+                  .discarded = !step.kept,
+                  .joined = true},
+                 column);
     });
     // With no later step to show it, the last rollback is a drop at the end of the run.
-    if (previous != nullptr && !previous->steps.back().kept && timeline.range.touches(previous->range.end)) {
-        const auto kept = std::find_if(previous->steps.rbegin(), previous->steps.rend(), std::mem_fn(&Step::kept));
+    if (previous != nullptr && !previous->steps.back().kept &&
+        timeline.range.touches(previous->range.end)) {
+        const auto kept = std::find_if(previous->steps.rbegin(), previous->steps.rend(),
+                                       std::mem_fn(&Step::kept));
         const auto left = static_cast<double>(kept.base()->first() - 1);
-        addPoint(tracks[Track::Progress], {previous->range.end, previous->range.end}, left, left, true, {});
+        addPoint(tracks[Track::Progress],
+                 {.range = {previous->range.end, previous->range.end},
+                  .first = left,
+                  .last = left,
+                  .joined = true},
+                 {});
     }
     for (const Track track : allOf<Track>()) {
         fitAxis(tracks[track], track == Track::StepTime || track == Track::Mfu);
@@ -172,11 +189,12 @@ std::vector<Mark> marksIn(const History& history, TimeRange range, Duration apar
         }
         const Fault* unsurvived = attempt.unsurvivedFaults().data();
         for (const Fault& fault : attempt.faults) {
-            const bool inIncident = attempt.interrupted && &fault >= unsurvived && fault.role != Role::Harmless;
+            const bool inIncident =
+                attempt.interrupted && &fault >= unsurvived && fault.role != Role::Harmless;
             if (!inIncident && wanted(fault.record.time, MarkKind::Warning)) {
                 const std::string& host = fault.record.host;
                 marks.push_back({fault.record.time, MarkKind::Warning,
-                                          fault.title() + (host.empty() ? "" : " on " + host)});
+                                 fault.title() + (host.empty() ? "" : " on " + host)});
             }
         }
     }
@@ -207,7 +225,8 @@ std::optional<Moment> momentAt(const History& history, Time time) {
         history.ledger, [&](const Interval& i) { return i.range.end <= time; });
     if (interval == history.ledger.end() || !interval->range.contains(time)) {
         const bool after = history.afterwards && history.afterwards->range.contains(time);
-        return after ? std::optional(Moment{*history.afterwards, nullptr, nullptr, {}, {}}) : std::nullopt;
+        return after ? std::optional(Moment{*history.afterwards, nullptr, nullptr, {}, {}})
+                     : std::nullopt;
     }
     Moment moment{*interval, nullptr, nullptr, {}, {}};
     if (interval->attempt != noIndex) {

@@ -26,6 +26,7 @@ struct SeriesPoint {
     double last = 0;
     double low = 0;
     double high = 0;
+    bool discarded = false;
     bool joined = false; ///< The line continues from the point before.
 };
 

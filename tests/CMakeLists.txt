@@ -1,0 +1,34 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(benchmark REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(simdjson REQUIRED)
+
+set(BADPUT_SHARED ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+    "Folder with cases/ and corpus/; the tests that read them are skipped without it")
+
+set(folders support io store import analysis app ui)
+add_executable(badput_tests)
+badput_add_folders(badput_tests ${folders})
+set_target_properties(badput_tests PROPERTIES AUTOMOC ON)
+add_dependencies(badput_tests badput)
+target_compile_definitions(badput_tests PRIVATE
+    BADPUT_BINARY="$<TARGET_FILE:badput>" BADPUT_SHARED="${BADPUT_SHARED}"
+    BADPUT_SOURCE="${PROJECT_SOURCE_DIR}")
+# The tests spend their time in the libraries, so optimising them would only slow the build.
+target_compile_options(badput_tests PRIVATE -O0)
+target_link_libraries(badput_tests PRIVATE badput_ui badput_warnings Qt6::Test rapidcheck)
+
+# Each suite, as registered with BADPUT_SUITE, is one test to CTest.
+file(GLOB suite_files CONFIGURE_DEPENDS */*_test.cpp)
+foreach(suite_file IN LISTS suite_files)
+    file(STRINGS ${suite_file} registration REGEX "^BADPUT_SUITE")
+    string(REGEX REPLACE ".*\\((.*)\\).*" "\\1" suite "${registration}")
+    add_test(NAME ${suite} COMMAND badput_tests ${suite})
+    set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP .* 0 failed" TIMEOUT 600)
+endforeach()
+
+add_executable(badput_bench)
+badput_add_folders(badput_bench bench)
+target_compile_definitions(badput_bench PRIVATE BADPUT_BINARY="$<TARGET_FILE:badput>")
+target_link_libraries(badput_bench PRIVATE
+    badput_core badput_warnings benchmark::benchmark simdjson::simdjson)

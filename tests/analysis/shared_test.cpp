@@ -1,0 +1,105 @@
+#include "core/io/input.h"
+#include "core/model/text.h"
+#include "core/store/case_file.h"
+#include "tests/support/fixtures.h"
+
+#include <random>
+
+namespace badput::test {
+
+/// Runs with known answers, and real traces, which are too large to keep in the repository.
+class SharedTest : public QObject {
+    Q_OBJECT
+
+    static Path shared() { return BADPUT_SHARED; }
+
+private slots:
+    void initTestCase() {
+        if (!std::filesystem::exists(shared() / "corpus")) {
+            QSKIP("There is no shared folder; set BADPUT_SHARED in CMake.");
+        }
+    }
+
+    void casesGiveTheirAnswersInAnyOrder_data() {
+        QTest::addColumn<QString>("name");
+        for (const QString& name :
+             QDir(BADPUT_SHARED "/cases").entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
+            QTest::newRow(qPrintable(name)) << name;
+        }
+    }
+    void casesGiveTheirAnswersInAnyOrder() {
+        QFETCH(const QString, name);
+        const Path folder = shared() / "cases" / name.toStdString();
+        Json expected = Json::parse(readFile(folder.string() + ".expected.json"));
+        expected.erase("slowdowns");
+        const Json report = reportOfPath(folder);
+        QCOMPARE(differences(expected, report, 1e-3), QString());
+        QCOMPARE(differences(expected["goodput"], report["goodput"], 1e-6), QString());
+
+        Progress progress;
+        const std::string events =
+            readFile(Input(std::filesystem::directory_iterator(folder)->path(), progress).asFile());
+        std::vector<std::string_view> lines = split(events, '\n');
+        std::ranges::shuffle(lines, std::mt19937(static_cast<unsigned>(lines.size())));
+        std::array<std::string, 7> files;
+        for (std::size_t i = 0; const std::string_view line : lines) {
+            files.at(i++ % files.size()).append(line).append("\n");
+        }
+        const Folder scattered;
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            scattered.write(std::to_string(i), files.at(i));
+        }
+        QCOMPARE(differences(withoutPlaces(report), reportOfPath(scattered.path()), 0), QString());
+    }
+
+    void nsightExportsGiveTheirTotalsAndNoSecret() {
+        const Json expected = Json::parse(readFile(shared() / "corpus/expected.json"));
+        int checked = 0;
+        for (const auto& [file, answer] : expected.items()) {
+            if (file.find(".sqlite") == std::string::npos) {
+                continue;
+            }
+            const auto run = openRun(shared() / "corpus" / file);
+            const Json report = reportJson(*run);
+            Json totals{{"gpus", report["profiles"].size()}};
+            for (const Json& profile : report["profiles"]) {
+                for (const char* key :
+                     {"kernels", "kernel_ns", "busy_ns", "comm_ns", "exposed_comm_ns"}) {
+                    totals[key] =
+                        totals.value(key, std::int64_t{}) + profile[key].get<std::int64_t>();
+                }
+            }
+            QCOMPARE(differences(answer["profile_totals"], totals, 0, file), QString());
+
+            const CaseFile stored(run->location().file);
+            std::string everything = readFile(stored.path()) + report.dump();
+            for (const ChunkInfo& chunk : stored.chunks(ChunkKind::Spans)) {
+                for (const std::string& text : stored.rows<SpanRecord>(chunk).texts) {
+                    everything += text;
+                }
+            }
+            QVERIFY(everything.find("canary") == std::string::npos);
+            ++checked;
+        }
+        QVERIFY(checked > 0);
+    }
+
+    void aRealSlowWorkerIsAPlainStripe() {
+        const auto run = openRun(shared() / "corpus/stragglers/slow-worker.jsonl");
+        Progress progress;
+        const Heatmap heatmap = run->heatmap({}, run->history().window, 300, 40, progress);
+        QCOMPARE(heatmap.bands.size(), 16U);
+        for (const HeatBand& band : heatmap.bands) {
+            for (const HeatCell& cell : band.cells) {
+                QVERIFY(cell.rank == 0 ? heatmap.severity(cell.value) > 0.75F
+                                       : heatmap.severity(cell.value) < 0.125F);
+            }
+        }
+    }
+};
+
+BADPUT_SUITE(SharedTest)
+
+} // namespace badput::test
+
+#include "shared_test.moc"

@@ -1,0 +1,169 @@
+#include "tests/support/fixtures.h"
+
+#include <QImage>
+#include <QProcess>
+#include <QXmlStreamReader>
+
+#include <csignal>
+
+namespace badput::test {
+
+class CommandsTest : public QObject {
+    Q_OBJECT
+
+    struct Outcome {
+        int code = 0;
+        std::string out;
+        std::string err;
+    };
+
+    void start(QProcess& process, const QStringList& arguments,
+               const QString& program = BADPUT_BINARY) const {
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
+            environment.remove(variable);
+        }
+        process.setProcessEnvironment(environment);
+        process.setWorkingDirectory(folder_.path().c_str());
+        process.start(program, arguments);
+    }
+
+    Outcome run(const QStringList& arguments, const std::string& input = {},
+                const QString& program = BADPUT_BINARY) const {
+        QProcess process;
+        start(process, arguments, program);
+        process.write(QByteArray::fromStdString(input));
+        process.closeWriteChannel();
+        process.waitForFinished();
+        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+                process.readAllStandardOutput().toStdString(),
+                process.readAllStandardError().toStdString()};
+    }
+
+    static constexpr const char* markup = "<b>a</b>&|`\x1b[2J";
+    Folder folder_;
+
+private slots:
+    void initTestCase() {
+        folder_.write("logs/a.jsonl", failedRun().text());
+        folder_.write("notes.txt", "hello");
+        Log hostile;
+        hostile.run(R"("name":)" + Json(markup).dump()).start(0).steps(0, 1, 2, 10, R"("rank":0)");
+        folder_.write("hostile.jsonl",
+                      hostile.fault(21, "Xid 79 ```", R"("host":)" + Json(markup).dump()).text());
+    }
+
+    void everyHelpShowsExamples() {
+        VERIFY_CONTAINS(run({"--version"}).out, "badput " BADPUT_VERSION);
+        VERIFY_CONTAINS(run({"--help"}).out, "Examples:");
+        for (const char* command : {"open", "demo", "import", "report", "export", "simulate"}) {
+            const Outcome help = run({command, "--help"});
+            QCOMPARE(help.code, 0);
+            VERIFY_CONTAINS(help.out, std::string("Examples:\n  badput ") + command);
+        }
+    }
+
+    void failuresHaveTheirExitCodeAndAMessage_data() {
+        QTest::addColumn<int>("code");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("reprot logs") << 2 << "neither a command";
+        QTest::newRow("report") << 2 << "PATH is required";
+        QTest::newRow("report logs --format xml") << 2 << "json";
+        QTest::newRow("report logs --set gpuz=4") << 2 << "no setting \"gpuz\"";
+        QTest::newRow("report logs --set gpus=1,024") << 2 << "whole number";
+        QTest::newRow("report logs --from yesterday") << 2 << "not a time";
+        QTest::newRow("report logs --from +9h") << 2 << "leave no time";
+        QTest::newRow("export logs -o a.jpg") << 2 << ".png";
+        QTest::newRow("report notes.txt") << 1 << "notes.txt: is in no format";
+        QTest::newRow("import logs -o notes.txt") << 1 << "not a case file";
+        QTest::newRow("report logs -o logs/a.jsonl") << 1 << "is an input";
+        QTest::newRow("export logs -o gone/a.png") << 1 << "gone/a.png";
+        QTest::newRow("logs") << 1 << "no display";
+    }
+    void failuresHaveTheirExitCodeAndAMessage() {
+        QFETCH(const int, code);
+        QFETCH(const QString, message);
+        const Outcome outcome = run(QString(QTest::currentDataTag()).split(' '));
+        QCOMPARE(outcome.code, code);
+        QCOMPARE(outcome.out, "");
+        VERIFY_CONTAINS(outcome.err, message.toStdString());
+    }
+
+    void reportsInEveryFormat() {
+        VERIFY_CONTAINS(run({"report", "logs"}).out,
+                        "Goodput 13.3% = infra 62.0% × framework 43.0% × model (MFU) 50.0%");
+        VERIFY_CONTAINS(run({"report", "logs", "--format", "md"}).out,
+                        "| Rollback | framework | 6.7% | 20 s |");
+        VERIFY_CONTAINS(run({"report", "logs", "--format", "csv"}).out,
+                        "\ndown,Down,infra,54,0.18,measured,");
+        COMPARE_JSON(Json::parse(run({"report", "--set", "gpus=8", "logs", "--format", "json",
+                                      "--from", "+50s", "--to", "-220s"})
+                                     .out),
+                     R"({"window":{"seconds":30},"goodput":{"total":0.25}})");
+    }
+
+    void simulateFeedsImportThroughAPipe() {
+        const Outcome events =
+            run({"simulate", "--gpus", "8", "--steps", "60", "--truth", "truth.json"});
+        QCOMPARE(run({"import", "-", "-o", "piped.badput"}, events.out).code, 0);
+        Json truth = Json::parse(readFile(folder_.path() / "truth.json"));
+        truth.erase("slowdowns");
+        truth["run"]["simulated"] = true;
+        QCOMPARE(differences(truth,
+                             Json::parse(run({"report", "piped.badput", "--format", "json"}).out)),
+                 QString());
+    }
+
+    void anInterruptLeavesNoFile() {
+        const Folder target;
+        QProcess process;
+        start(process, {"import", "-", "-o", (target.path() / "run.badput").c_str()});
+        QTRY_COMPARE(target.names().size(), 1U);
+        kill(static_cast<pid_t>(process.processId()), SIGINT);
+        QVERIFY(process.waitForFinished());
+        QCOMPARE(process.exitCode(), 1);
+        QVERIFY(target.names().empty());
+    }
+
+    void chartsExportWithNoDisplay() {
+        for (const auto& [chart, label] : {std::pair{"waterfall", "Rollback"},
+                                           {"timeline", "Job state"},
+                                           {"heatmap", "No rank reported"}}) {
+            for (const char* file : {"chart.png", "chart.svg", "chart.pdf"}) {
+                const Outcome outcome = run({"export", "logs", "--chart", chart, "-o", file});
+                QCOMPARE(outcome.err, "");
+                QCOMPARE(outcome.code, 0);
+            }
+            QCOMPARE(QImage((folder_.path() / "chart.png").c_str()).size(), QSize(2560, 1440));
+            const std::string svg = readFile(folder_.path() / "chart.svg");
+            VERIFY_CONTAINS(svg, label);
+            QVERIFY(svg.find("<image") == std::string::npos);
+            VERIFY_CONTAINS(run({"chart.pdf", "-"}, {}, "pdftotext").out, label);
+            QVERIFY(readFile(folder_.path() / "chart.pdf").find("/Subtype /Image") ==
+                    std::string::npos);
+        }
+    }
+
+    void textFromATraceStaysText() {
+        QVERIFY(run({"report", "hostile.jsonl"}).out.find('\x1b') == std::string::npos);
+        const std::string markdown = run({"report", "hostile.jsonl", "--format", "md"}).out;
+        VERIFY_CONTAINS(markdown, R"(# &lt;b>a&lt;/b>&amp;\|\`)");
+        VERIFY_CONTAINS(markdown, "\n````\n");
+        QCOMPARE(run({"export", "hostile.jsonl", "--chart", "timeline", "-o", "hostile.svg"}).code,
+                 0);
+        QXmlStreamReader svg(QByteArray::fromStdString(readFile(folder_.path() / "hostile.svg")));
+        QString text;
+        while (!svg.atEnd()) {
+            svg.readNext();
+            text += svg.text();
+        }
+        QVERIFY2(!svg.hasError(), qPrintable(svg.errorString()));
+        QVERIFY(text.contains("<b>a</b>&"));
+    }
+};
+
+BADPUT_SUITE(CommandsTest)
+
+} // namespace badput::test
+
+#include "commands_test.moc"

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/io/files.h"
+
+#include <benchmark/benchmark.h>
+
+namespace badput::bench {
+
+void registerImportBenches(const Path& events);
+
+} // namespace badput::bench

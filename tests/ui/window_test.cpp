@@ -1,0 +1,223 @@
+#include "tests/support/fixtures.h"
+#include "tests/support/nsight_file.h"
+#include "ui/common/table.h"
+#include "ui/evidence/detail_page.h"
+#include "ui/evidence/loss_tree.h"
+#include "ui/evidence/source_lines.h"
+#include "ui/overview/heatmap_view.h"
+#include "ui/overview/timeline_view.h"
+#include "ui/overview/waterfall_view.h"
+#include "ui/window/export_dialog.h"
+#include "ui/window/main_window.h"
+
+#include <QAbstractItemModelTester>
+#include <QtWidgets>
+
+namespace badput::test {
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+    template <class Widget>
+    Widget* find(const QString& name = {}) const {
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        return window_->findChild<Widget*>(name);
+    }
+
+    ui::Session& session() const { return window_->session(); }
+    QString textOf(const QString& label) const {
+        return find<QLabel>(label) != nullptr ? find<QLabel>(label)->text() : QString();
+    }
+
+    bool open(const Path& path) const {
+        window_->open({{path}});
+        return QTest::qWaitFor([&] {
+            return session().isOpen() && find<ui::TimelineView>()->settled() &&
+                   find<ui::HeatmapView>()->settled();
+        });
+    }
+
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const {
+        window_->activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(window_.get()));
+        QTest::keyClick(window_.get(), key, modifiers);
+    }
+
+    void clickBar(LossId id) const {
+        const auto* view = find<ui::WaterfallView>();
+        const auto& bars = view->chart().bars();
+        const auto index = static_cast<std::size_t>(
+            std::ranges::find(bars, id, &ui::WaterfallBar::id) - bars.begin());
+        QTest::mouseClick(view->viewport(), Qt::LeftButton, {},
+                          view->mapFromScene(view->chart().places().boxes.at(index).center()));
+    }
+
+    QPoint onTimeline(double seconds) const {
+        const ui::TimelineChart chart = find<ui::TimelineView>()->chart();
+        return QPointF(chart.scale().xOf(Log::at(seconds)), chart.stateBand().center().y())
+            .toPoint();
+    }
+
+    std::unique_ptr<Folder> folder_;
+    std::unique_ptr<ui::MainWindow> window_;
+
+private slots:
+    void init() {
+        folder_ = std::make_unique<Folder>();
+        window_ = std::make_unique<ui::MainWindow>();
+        window_->resize(1366, 700);
+        window_->show();
+        QVERIFY(open(folder_->write("run/events.jsonl", failedRun().text()).parent_path()));
+    }
+    void cleanup() { window_.reset(); }
+
+    void openClickALossReadItsEvidenceAndExport() {
+        QCOMPARE(textOf("Goodput"), "13.3%");
+        clickBar(LossId::Stalled);
+        QCOMPARE(session().lit(), (std::vector<TimeRange>{{Log::at(106), Log::at(146)}}));
+
+        auto* tree = find<ui::LossTree>();
+        QTest::mouseClick(tree->viewport(), Qt::LeftButton, {},
+                          tree->visualItemRect(tree->currentItem()->child(0)).center());
+        QCOMPARE(textOf("detailTitle"), "Xid 79, GPU fell off the bus on gpu-7");
+        QTRY_COMPARE(find<ui::SourceLines>()->lines().size(), 5U);
+        QVERIFY(find<ui::SourceLines>()->citedText().contains("fallen off the bus"));
+
+        QTest::mouseClick(find<QPushButton>("exportButton"), Qt::LeftButton);
+        QTRY_VERIFY(find<ui::ExportDialog>()->ready());
+        QTest::keyClick(find<QComboBox>("Format"), Qt::Key_Down);
+        QTest::mouseClick(find<QPushButton>("save"), Qt::LeftButton);
+        const Path file = folder_->path() / "slide.svg";
+        find<QLineEdit>("fileNameEdit")->setText(file.c_str());
+        QTest::keyClick(find<QLineEdit>("fileNameEdit"), Qt::Key_Return);
+        VERIFY_CONTAINS(readFile(file), "tiny: where the capacity went");
+    }
+
+    void everyLossShowsEvidenceAfterOneClick() {
+        for (const Loss& loss : session().report().waterfall) {
+            clickBar(loss.id);
+            QVERIFY2(find<ui::SourceLines>() != nullptr, loss.title.c_str());
+            QVERIFY(!session().lit().empty());
+        }
+    }
+
+    void aDragSelectsARangeAndRecomputes() {
+        auto* timeline = find<ui::TimelineView>();
+        QTest::mousePress(timeline, Qt::LeftButton, {}, onTimeline(53));
+        QTest::mouseMove(timeline, onTimeline(77));
+        QTest::mouseRelease(timeline, Qt::LeftButton, {}, onTimeline(77));
+        QTRY_COMPARE(textOf("Goodput"), "50.0%");
+        QCOMPARE(find<ui::WaterfallView>()->chart().bars().size(), 3U);
+        press(Qt::Key_M);
+        QCOMPARE(session().marked().size(), 1U);
+        press(Qt::Key_F);
+        QCOMPARE(find<ui::HeatmapView>()->scale().range, session().selection());
+        press(Qt::Key_Escape);
+        QCOMPARE(textOf("Goodput"), "13.3%");
+        press(Qt::Key_Left, Qt::AltModifier);
+        QTRY_COMPARE(textOf("Goodput"), "50.0%");
+    }
+
+    void keysZoomPanAndStepBetweenEvents() {
+        press(Qt::Key_W);
+        const TimeRange zoomed = session().zoom();
+        QVERIFY(zoomed.length() < session().window().length());
+        press(Qt::Key_A);
+        QVERIFY(session().zoom().begin < zoomed.begin);
+        press(Qt::Key_S);
+        press(Qt::Key_S);
+        QCOMPARE(session().zoom(), session().window());
+        press(Qt::Key_Period);
+        QCOMPARE(textOf("detailTitle"), "Checkpoint save at step 3");
+        press(Qt::Key_Period);
+        QCOMPARE(session().focus().incident, 0U);
+        press(Qt::Key_Comma);
+        QCOMPARE(session().focus().loss, LossId::CheckpointSave);
+    }
+
+    void aClickOnTheTimelineOpensThatLoss() {
+        QTest::mouseClick(find<ui::TimelineView>(), Qt::LeftButton, {}, onTimeline(170));
+        QCOMPARE(session().focus(), (Focus{LossId::Down, 0}));
+    }
+
+    void settingsSayWhereTheyCameFromAndAreRemembered() {
+        press(Qt::Key_R, Qt::ControlModifier);
+        QCOMPARE(find<QLineEdit>("gpus")->placeholderText(), "4");
+        QVERIFY(std::ranges::any_of(window_->findChildren<QLabel*>(), [](auto* l) {
+            return l->text() == "run record, events.jsonl:1";
+        }));
+        QTest::keyClicks(find<QLineEdit>("gpus"), "x");
+        QVERIFY(textOf("outcome").contains("whole number"));
+        find<QLineEdit>("gpus")->setText("8");
+        QTRY_VERIFY(textOf("outcome").contains("25.0%"));
+        QTest::keyClick(find<QLineEdit>("gpus"), Qt::Key_Return);
+        QTRY_COMPARE(textOf("Model (MFU)"), "25.0%");
+        COMPARE_JSON(reportOfPath(folder_->path() / "run"), R"({"run":{"gpus":8}})");
+    }
+
+    void aChartAndTheNumbersGoToTheClipboard() {
+        for (const char* what : {"Heatmap", "Numbers"}) {
+            press(Qt::Key_E, Qt::ControlModifier);
+            find<QComboBox>("What")->setCurrentText(what);
+            QTRY_VERIFY(find<ui::ExportDialog>()->ready());
+            QTest::mouseClick(find<QPushButton>("copy"), Qt::LeftButton);
+            const QClipboard* clipboard = QGuiApplication::clipboard();
+            QVERIFY(QString(what) == "Numbers" ? clipboard->text().contains("Goodput 13.3%")
+                                               : clipboard->image().width() == 2560);
+        }
+    }
+
+    void aDroppedFolderOpensAndListsItsProblems() {
+        folder_->write("other/events.jsonl", failedRun().text() + "oops\n");
+        folder_->write("other/photo.png", "PNG");
+        QMimeData dropped;
+        dropped.setUrls({QUrl::fromLocalFile((folder_->path() / "other").c_str())});
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QDropEvent drop(QPointF(9, 9), Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(window_.get(), &enter);
+        QCoreApplication::sendEvent(window_.get(), &drop);
+        QTRY_VERIFY(session().isOpen());
+        QAbstractItemModel* problems = find<ui::Table>("Problems")->model();
+        const QAbstractItemModelTester tester(problems);
+        QCOMPARE(problems->rowCount(), 2);
+        QCOMPARE(problems->index(0, 1).data().toString(), "21");
+    }
+
+    void aFailureReturnsToTheStartPageWithTheRecentRun() {
+        window_->open({{folder_->write("notes.txt", "hello")}});
+        QTRY_VERIFY(textOf("failure").contains("notes.txt"));
+        const auto* recent = find<QListWidget>();
+        QTest::mouseClick(recent->viewport(), Qt::LeftButton, {},
+                          recent->visualItemRect(recent->item(0)).center());
+        QTRY_VERIFY(session().isOpen());
+        QCOMPARE(session().report().title, "tiny");
+    }
+
+    void aTraceAloneOpens() {
+        NsightFile(folder_->path() / "trace")
+            .kernel("gemm", 0, 300)
+            .kernel("ncclKernel_AllReduce", 300, 400);
+        QVERIFY(open(folder_->path() / "trace"));
+        QCOMPARE(textOf("Goodput"), "?");
+        clickBar(LossId::OtherComm);
+        QVERIFY(find<ui::SourceLines>()->citedText().contains("ncclKernel_AllReduce"));
+    }
+
+    void itFitsASmallScreenInBothThemes() {
+        QVERIFY(window_->minimumSizeHint().width() <= 1366 &&
+                window_->minimumSizeHint().height() <= 700);
+        for (const bool dark : {true, false}) {
+            press(Qt::Key_D, Qt::ControlModifier);
+            QCOMPARE(find<ui::TimelineView>()->grab().toImage().pixelColor(1, 1).lightness() < 128,
+                     dark);
+            QCOMPARE(find<ui::WaterfallView>()->grab().toImage().pixelColor(1, 1).lightness() < 128,
+                     dark);
+        }
+    }
+};
+
+BADPUT_SUITE(WindowTest)
+
+} // namespace badput::test
+
+#include "window_test.moc"
