@@ -2,6 +2,7 @@
 #include "ui/charts/picture.h"
 
 #include <QApplication>
+#include <QLoggingCategory>
 
 namespace badput::app {
 
@@ -17,6 +18,7 @@ void execute(const ExportCommand& command) {
     // The desktop's settings must not change the picture, and there may be no desktop.
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qunsetenv("QT_QPA_PLATFORMTHEME");
+    QLoggingCategory::setFilterRules("default.warning=false");
     int argc = 1;
     std::string name = "badput";
     std::array<char*, 2> argv{name.data(), nullptr};

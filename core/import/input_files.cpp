@@ -59,6 +59,7 @@ private:
         }
     }
 
+    // NOLINTNEXTLINE(misc-no-recursion): folders nest, and each is visited once.
     void addFolder(const Path& folder, const Path& shownAs) {
         if (!firstVisit(folder)) {
             return;

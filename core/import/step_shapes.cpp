@@ -33,42 +33,16 @@ bool startsWithPart(const char* text, const StepShapes::Part& part) {
     return (wordAt(text) ^ wordAt(expected)) << (8 * (wordBytes - left)) == 0;
 }
 
-/// Appends the digits at `at` to `value`, eight at a time and with no branch for each.
 [[gnu::always_inline]] inline int takeDigits(const char*& at, std::uint64_t& value) {
-    int total = 0;
-    for (int count = wordBytes; count == wordBytes && total <= Decimal::mostDigits;
-         total += count) {
-        std::uint64_t word = wordAt(at) ^ 0x3030303030303030U;
-        count = std::countr_zero((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) / 8;
-        if (count == 0) {
-            break;
-        }
-        word <<= 64U - 8U * static_cast<unsigned>(count);
-        word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFU;
-        word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFU;
-        value = value * Decimal::tenTo(count) + ((word * 10000 + (word >> 32U)) & 0xFFFFFFFFU);
-        at += count;
-    }
-    return total;
-}
-
-[[gnu::always_inline]] inline bool takeNumber(const char*& at, const char* end, Decimal& number) {
     const char* const begin = at;
-    int count = takeDigits(at, number.digits);
-    if (*at == '.') {
-        number.exponent = -takeDigits(++at, number.digits);
-        count -= number.exponent;
+    for (unsigned digit = 0; (digit = static_cast<unsigned char>(*at) - unsigned{'0'}) < 10; ++at) {
+        value = value * 10 + digit;
     }
-    if (count > 0 && count <= Decimal::mostDigits && *at != 'e') {
-        return true;
-    }
-    at = std::find_if(begin, end, [](char c) { return c == ',' || c == '}' || c == ' '; });
-    const auto parsed = Decimal::parse({begin, at});
-    number = parsed.value_or(Decimal());
-    return parsed.has_value();
+    return static_cast<int>(at - begin);
 }
 
-bool storeNumber(const StepShapes::Part& part, const Decimal& number, StepRecord& step) {
+[[gnu::always_inline]] inline bool storeNumber(const StepShapes::Part& part, Decimal number,
+                                               StepRecord& step) {
     if (part.key == Key::Ts || part.key == Key::End) {
         const auto time = unixTime(number);
         step.start = time.value_or(Time());
@@ -92,16 +66,39 @@ bool storeNumber(const StepShapes::Part& part, const Decimal& number, StepRecord
     return value >= 0 && Duration(value) <= limits::longestDuration;
 }
 
-bool takeString(const char*& at, const char* end, Key key, StepRecord& step, bool& zoneless) {
-    const char* const begin = at;
-    at = std::find_if(at, end, [](char c) { return c == '"' || c == '\\' || c < ' ' || c > '~'; });
+const char* takeString(const char* begin, const char* end, Key key, StepRecord& step,
+                       bool& zoneless) {
+    const char* const after = std::find_if(
+        begin, end, [](char c) { return c == '"' || c == '\\' || c < ' ' || c > '~'; });
     if (key != Key::Ts && key != Key::End) {
-        return true;
+        return after;
     }
-    const auto stamp = parseTimestamp({begin, at});
+    const auto stamp = parseTimestamp({begin, after});
     step.start = stamp ? stamp->time : Time();
     zoneless = stamp && stamp->zoneless;
-    return stamp.has_value();
+    return stamp ? after : nullptr;
+}
+
+/// A sign, an exponent, or more digits than fit.
+[[gnu::noinline]] const char* takeOddNumber(const char* begin, const char* end,
+                                            const StepShapes::Part& part, StepRecord& step) {
+    const char* const after =
+        std::find_if(begin, end, [](char c) { return c == ',' || c == '}' || c == ' '; });
+    const auto number = Decimal::parse({begin, after});
+    return number && storeNumber(part, *number, step) ? after : nullptr;
+}
+
+/// Returns where the number ends, or null. The line ends in a brace, so the digits do too.
+[[gnu::always_inline]] inline const char*
+takeNumber(const char* begin, const char* end, const StepShapes::Part& part, StepRecord& step) {
+    const char* at = begin;
+    std::uint64_t digits = 0;
+    const int whole = takeDigits(at, digits);
+    const int decimals = *at == '.' ? takeDigits(++at, digits) : 0;
+    if (whole == 0 || whole + decimals > Decimal::mostDigits || *at == 'e') {
+        return takeOddNumber(begin, end, part, step);
+    }
+    return storeNumber(part, {digits, -decimals}, step) ? at : nullptr;
 }
 
 bool readShape(const StepShapes::Shape& shape, std::string_view json, StepRecord& step,
@@ -113,14 +110,21 @@ bool readShape(const StepShapes::Shape& shape, std::string_view json, StepRecord
             return false;
         }
         at += part.length;
-        Decimal number;
-        if (!(part.quoted ? takeString(at, end, part.key, step, zoneless)
-                          : takeNumber(at, end, number) && storeNumber(part, number, step))) {
+        at = part.quoted ? takeString(at, end, part.key, step, zoneless)
+                         : takeNumber(at, end, part, step);
+        if (at == nullptr) {
             return false;
         }
     }
     step.start -= shape.givesEnd ? step.duration : Duration();
-    return at <= end && std::ranges::equal(std::string_view(at, end), shape.end);
+    return shape.end.size() == 1 ? at + 1 == end : std::string_view(at, end) == shape.end;
+}
+
+StepShapes::Part makePart(std::string_view before, Key key, const Field& field, bool quoted) {
+    const bool whole = key == Key::Step || key == Key::Rank || key == Key::Tokens;
+    const int decimals = key == Key::Loss ? lossDecimals : field.decimals;
+    return {std::string(before) + std::string(wordBytes, ' '), before.size(), key,
+            whole ? 0 : decimals, quoted};
 }
 
 } // namespace
@@ -146,13 +150,8 @@ void StepShapes::learn(std::string_view json, const EventFields& fields) {
             return;
         }
         if (varies && &field != fields.find(Key::Type)) {
-            Part& part = shape.parts.emplace_back(
-                Part{{fixedFrom, field.text.data()}, 0, used ? *key : Key::Name, 0, quoted});
-            part.length = part.before.size();
-            part.before.append(wordBytes, ' ');
-            const bool whole =
-                part.key == Key::Step || part.key == Key::Rank || part.key == Key::Tokens;
-            part.decimals = whole ? 0 : (part.key == Key::Loss ? lossDecimals : field.decimals);
+            shape.parts.push_back(
+                makePart({fixedFrom, field.text.begin()}, used ? *key : Key::Name, field, quoted));
             fixedFrom = field.text.data() + field.text.size();
         }
     }
@@ -162,6 +161,9 @@ void StepShapes::learn(std::string_view json, const EventFields& fields) {
 }
 
 bool StepShapes::read(std::string_view json, StepRecord& step, bool& zoneless) {
+    if (!json.ends_with('}')) {
+        return false;
+    }
     for (auto shape = shapes_.begin(); shape != shapes_.end(); ++shape) {
         if (readShape(*shape, json, step, zoneless)) {
             if (shape != shapes_.begin()) {

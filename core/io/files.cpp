@@ -73,10 +73,10 @@ TemporaryFile::~TemporaryFile() {
     fs::remove(path_, ignored);
 }
 
-void TemporaryFile::publishAs(const Path& target) {
+void TemporaryFile::publishAs(const Path& target, bool durable) {
     const int descriptor = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     std::error_code error =
-        descriptor < 0 || fsync(descriptor) != 0 ? lastError() : std::error_code();
+        descriptor < 0 || (durable && fsync(descriptor) != 0) ? lastError() : std::error_code();
     if (descriptor >= 0) {
         close(descriptor);
     }

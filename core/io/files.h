@@ -23,8 +23,9 @@ public:
     ~TemporaryFile();
 
     const Path& path() const { return path_; }
-    /// Flushes the file to disk and gives it its final name.
-    void publishAs(const Path& target);
+    /// Gives the file its final name. `durable` first flushes it to disk, which a cache can do
+    /// without.
+    void publishAs(const Path& target, bool durable = true);
 
 private:
     TemporaryFile(Path path, const Path& shownAs, unsigned mode);

@@ -47,7 +47,7 @@ std::string inputsStamp(const std::vector<Source>& sources) {
 }
 
 std::string titleOfPaths(std::span<const Path> paths) {
-    Path path = paths.front() == "-" ? "stdin" : fs::weakly_canonical(paths.front());
+    const Path path = paths.front() == "-" ? "stdin" : fs::weakly_canonical(paths.front());
     return (paths.size() > 1 ? path.parent_path() : path).filename().string();
 }
 
@@ -172,7 +172,7 @@ CaseLocation locateCase(std::span<const Path> paths, Progress& progress, unsigne
     }
     buildCase(paths, sources, fresh ? fresh->path() : location.file, {}, progress, threads);
     if (fresh) {
-        fresh->publishAs(location.file);
+        fresh->publishAs(location.file, false);
     }
     return location;
 }
@@ -186,7 +186,7 @@ void importCase(std::span<const Path> paths, const Path& target, const UserSetti
         copyCase(paths.front(), target, all, progress);
         return;
     }
-    std::vector<Source> sources = listSources(paths);
+    const std::vector<Source> sources = listSources(paths);
     if (isCaseFileAt(target)) {
         all.merge(loadUserSettings(target));
     }

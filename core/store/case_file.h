@@ -33,6 +33,12 @@ public:
         return unpackRows<Row>({info, chunkBytes(info.id)});
     }
 
+    /// Quicker than `rows`, since the rows stay in the processor's cache.
+    template <class Row, class Visit>
+    void forEachBatch(const ChunkInfo& info, Visit visit) const {
+        visitRows<Row>({info, chunkBytes(info.id)}, visit);
+    }
+
     Derived derived() const;
     /// In order of time.
     void forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const;

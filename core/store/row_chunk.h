@@ -166,8 +166,10 @@ PackedChunk packRows(std::span<const std::span<const Row>> pieces) {
         chunk.rows += piece.size();
     }
     forEachColumn<Row>([&](const char* name, auto /*member*/) {
-        chunk.columns.push_back({name, std::vector<std::int64_t>(chunk.rows)});
+        chunk.columns.push_back({name, {}});
+        chunk.columns.back().cells.reserve(chunk.rows);
     });
+    std::array<std::int64_t, detail::rowsPerPass> cells{};
     detail::CellWriter writer{detail::LocalIds<SourceId, SourceId>(packed.info.sources),
                               detail::LocalIds<std::string_view, std::string>(chunk.texts)};
     TimeRange range{Time::max(), Time::min()};
@@ -177,8 +179,15 @@ PackedChunk packRows(std::span<const std::span<const Row>> pieces) {
             const auto rows = rest.first(std::min(rest.size(), detail::rowsPerPass));
             auto column = chunk.columns.begin();
             forEachColumn<Row>([&](const char* /*name*/, auto member) {
-                std::ranges::transform(rows, (column++)->cells.begin() + written,
+                std::ranges::transform(rows, cells.begin(),
                                        [&](const Row& row) { return writer(row.*member); });
+                std::vector<std::int64_t>& all = (column++)->cells;
+                const auto added = std::span(cells).first(rows.size());
+                // A column stays empty for as long as it has been all null.
+                if (!all.empty() || std::ranges::count(added, nullCell) < std::ssize(added)) {
+                    all.resize(static_cast<std::size_t>(written), nullCell);
+                    all.insert(all.end(), added.begin(), added.end());
+                }
             });
             for (const Row& row : rows) {
                 range = range.unitedWith({row.start, row.end()});
@@ -193,22 +202,36 @@ PackedChunk packRows(std::span<const std::span<const Row>> pieces) {
     return packed;
 }
 
-template <class Row>
-RowBatch<Row> unpackRows(const PackedChunk& packed) {
+/// Hands the rows to `visit` a few at a time, and returns the texts that they borrow.
+template <class Row, class Visit>
+std::vector<std::string> visitRows(const PackedChunk& packed, Visit visit) {
     Chunk chunk = decodeChunk(packed.bytes);
-    RowBatch<Row> batch{{}, std::move(chunk.texts)};
-    const detail::CellReader reader{packed.info.sources, batch.texts};
-    batch.rows.reserve(chunk.rows);
+    const detail::CellReader reader{packed.info.sources, chunk.texts};
+    std::vector<const Column*> columns;
+    forEachColumn<Row>(
+        [&](const char* name, auto /*member*/) { columns.push_back(chunk.find(name)); });
+    std::vector<Row> rows;
     for (std::size_t first = 0; first < chunk.rows; first += detail::rowsPerPass) {
-        batch.rows.resize(std::min(first + detail::rowsPerPass, chunk.rows));
-        forEachColumn<Row>([&](const char* name, auto member) {
-            if (const Column* column = chunk.find(name)) {
-                for (std::size_t row = first; row < batch.rows.size(); ++row) {
-                    reader(column->cells[row], batch.rows[row].*member);
+        rows.resize(std::min(detail::rowsPerPass, chunk.rows - first));
+        auto next = columns.begin();
+        forEachColumn<Row>([&](const char* /*name*/, auto member) {
+            if (const Column* column = *next++) {
+                for (std::size_t index = first; Row & row : rows) {
+                    reader(column->cells[index++], row.*member);
                 }
             }
         });
+        visit(std::span<const Row>(rows));
     }
+    return std::move(chunk.texts);
+}
+
+template <class Row>
+RowBatch<Row> unpackRows(const PackedChunk& packed) {
+    RowBatch<Row> batch;
+    batch.texts = visitRows<Row>(packed, [&](std::span<const Row> rows) {
+        batch.rows.insert(batch.rows.end(), rows.begin(), rows.end());
+    });
     return batch;
 }
 

@@ -18,6 +18,10 @@ public:
     explicit RowPool(Output output) : output_(std::move(output)) {}
 
     std::size_t size() const { return rows_.size(); }
+    /// A log in order fills a chunk with a few steps. Pooling more would only outgrow the cache.
+    bool holdsNarrowChunk() const {
+        return rows_.size() == mostChunkRows && bursts_.size() <= mostChunkSteps;
+    }
 
     void add(const Row& row) {
         if (bursts_.empty() || !continues(bursts_.back(), row)) {

@@ -40,7 +40,7 @@ StoreSink::StoreSink(CaseWriter& writer, ProblemList& problems, std::size_t pool
 template <class Row>
 void StoreSink::addTo(RowPool<Row>& pool, const Row& row) {
     pool.add(row);
-    if (pool.size() >= poolRows_) {
+    if (pool.size() >= poolRows_ || pool.holdsNarrowChunk()) {
         pool.flush();
     }
 }

@@ -2,6 +2,7 @@
 #include "ui/window/main_window.h"
 
 #include <QApplication>
+#include <QLoggingCategory>
 #include <QTemporaryDir>
 
 namespace badput::test {
@@ -24,6 +25,7 @@ int main(int argc, char** argv) {
     if (qEnvironmentVariableIsEmpty("RC_PARAMS")) {
         qputenv("RC_PARAMS", "seed=1 max_success=200");
     }
+    QLoggingCategory::setFilterRules("default.warning=false"); // The offscreen platform is noisy.
     const QApplication application(argc, argv);
     badput::ui::prepareApplication();
 

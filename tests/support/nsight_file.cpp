@@ -7,7 +7,7 @@
 namespace badput::test {
 namespace {
 
-const Path& created(const Path& path) {
+Path created(const Path& path) {
     const std::ofstream file(path);
     return path;
 }

@@ -35,7 +35,7 @@ QRectF heatmapBoxOf(QSize size) {
 void drawWaterfall(QPainter& painter, QRectF box, const Report& report, const Theme& colours) {
     std::vector<WaterfallBar> bars = waterfallBars(report);
     const QRectF top(slideMargin, box.top() - 6, box.right() - slideMargin, legendLineHeight);
-    std::vector<LegendEntry> legend = waterfallLegend(bars, colours);
+    const std::vector<LegendEntry> legend = waterfallLegend(bars, colours);
     drawLegend(painter, top, legend, colours);
     box.setTop(top.top() + legendHeight(legend, top.width()) + 4);
     QGraphicsScene scene;
@@ -81,7 +81,8 @@ QString Slide::title() const {
 void Slide::draw(QPainter& painter, const Theme& colours) const {
     const Report& report = *results.report;
     painter.setRenderHints(QPainter::Antialiasing | QPainter::TextAntialiasing);
-    painter.fillRect(QRectF(QPointF(), size), colours.page);
+    painter.fillRect(QRectF(QPointF(), size + QSize(2, 2)),
+                     colours.page); // PDF rounds its page up.
     painter.scale(magnification(size), magnification(size));
     const QRectF page = pageOf(size);
     const double width = page.width() - 2 * slideMargin;

@@ -45,7 +45,8 @@ QString tickLabel(Time time, Duration step) {
     }
     if (step >= 1min) {
         const bool midnight = time.time_since_epoch() % 24h == 0h;
-        return dateLabel(time, midnight ? (step > 30 * 24h ? "d MMM yyyy" : "d MMM") : "HH:mm");
+        const char* day = step > 30 * 24h ? "d MMM yyyy" : "d MMM";
+        return dateLabel(time, midnight ? day : "HH:mm");
     }
     return full.section(' ', 1);
 }

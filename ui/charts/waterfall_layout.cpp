@@ -88,7 +88,7 @@ bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSize
     const double slot = (size.width() - axisRoom - 12) / static_cast<double>(bars.size());
     std::vector<QStringList> names;
     for (const WaterfallBar& bar : bars) {
-        auto lines = wrapTitle(bar.title, font, slot - 5);
+        auto lines = wrapTitle(bar.title, font, slot - 7);
         if (!lines) {
             return false;
         }

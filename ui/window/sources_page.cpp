@@ -64,7 +64,7 @@ SourcesPage::SourcesPage(Session& session) {
         }
     };
     connect(&session, &Session::runChanged, this, [=, &session] {
-        const Results results = session.whole();
+        const Results& results = session.whole();
         clearDetail();
         sources->setRows(session.isOpen() ? results.report->sources.size() : 0,
                          [results](std::size_t row, int at) {

@@ -53,6 +53,8 @@ std::size_t firstExecutionSize(const std::vector<StepRecord>& rows) {
 /// The rows of one step number that are not yet part of an execution.
 class PendingStep {
 public:
+    void reserve(std::size_t rows) { rows_.reserve(rows); }
+
     void add(std::span<const StepRecord> rows) {
         rows_.insert(rows_.end(), rows.begin(), rows.end());
         for (const StepRecord& row : rows) {
@@ -105,7 +107,9 @@ public:
             const StepNumber step = rows.front().step;
             const auto end =
                 std::ranges::find_if(rows, [&](const StepRecord& r) { return r.step != step; });
-            pending_[step].add({rows.begin(), end});
+            PendingStep& pending = pending_[step];
+            pending.reserve(usualRows_);
+            pending.add({rows.begin(), end});
             rows = {end, rows.end()};
         }
     }
@@ -117,6 +121,7 @@ public:
             PendingStep& step = entry->second;
             while (!step.empty() && step.horizon() < watermark) {
                 Execution execution = step.takeFirst();
+                usualRows_ = execution.rows.size();
                 const std::pair order(execution.range.begin, execution.number);
                 ready_.emplace(order, std::move(execution));
             }
@@ -133,6 +138,7 @@ public:
 private:
     std::unordered_map<StepNumber, PendingStep> pending_;
     std::multimap<std::pair<Time, StepNumber>, Execution> ready_;
+    std::size_t usualRows_ = 0;
 };
 
 } // namespace
@@ -143,9 +149,8 @@ void sweepSteps(const CaseFile& file, std::span<const ChunkInfo> chunks, Progres
     // Enough chunks at a time to be worth a thread, even if they are tiny.
     const auto advance = [&] {
         std::int64_t rows = 0;
-        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows} / 2;
-             chunks = chunks.subspan(1)) {
-            sweep.add(file.rows<StepRecord>(chunks.front()).rows);
+        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows}; chunks = chunks.subspan(1)) {
+            file.forEachBatch<StepRecord>(chunks.front(), [&](auto batch) { sweep.add(batch); });
             rows += chunks.front().rows;
         }
         progress.advance(rows);

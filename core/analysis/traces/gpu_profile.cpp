@@ -167,6 +167,7 @@ GpuProfile profileGpu(std::span<const GpuWork> work, std::span<const StepMark> m
     takeKernelTotals(work, profile);
 
     std::vector<TimeRange> parts;
+    parts.reserve(result.steps.size());
     for (const StepRecord& step : result.steps) {
         parts.push_back({step.start, step.end()});
     }

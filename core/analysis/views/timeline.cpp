@@ -142,8 +142,8 @@ void addTracks(const History& history, Duration column, Timeline& timeline) {
     // With no later step to show it, the last rollback is a drop at the end of the run.
     if (previous != nullptr && !previous->steps.back().kept &&
         timeline.range.touches(previous->range.end)) {
-        const auto kept = std::find_if(previous->steps.rbegin(), previous->steps.rend(),
-                                       std::mem_fn(&Step::kept));
+        const auto kept =
+            std::ranges::find_if(previous->steps.rbegin(), previous->steps.rend(), &Step::kept);
         const auto left = static_cast<double>(kept.base()->first() - 1);
         addPoint(tracks[Track::Progress],
                  {.range = {previous->range.end, previous->range.end},
