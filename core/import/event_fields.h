@@ -14,7 +14,7 @@ namespace badput {
 enum class Key : std::uint8_t {
     Type,
     Ts,
-    Rank,
+    RankId,
     Step,
     Dur,
     Compute,

@@ -1,6 +1,7 @@
 #include "core/import/event_parser.h"
 
 #include "core/import/event_fields.h"
+#include "core/import/gpu_samples.h"
 #include "core/io/decimal.h"
 #include "core/model/error.h"
 #include "core/model/limits.h"
@@ -9,26 +10,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <charconv>
-
 namespace badput {
 namespace {
 
 template <class T>
 Maybe<T> compact(std::optional<T> value) {
     return value ? Maybe<T>(*value) : Maybe<T>();
-}
-
-/// Throttle reasons are a bit mask, which tools print in hexadecimal.
-std::optional<std::int64_t> metricValue(std::string_view text) {
-    text = trimmed(text);
-    std::optional<Decimal> number = Decimal::parse(text);
-    if (std::uint64_t mask = 0;
-        text.starts_with("0x") && std::from_chars(text.begin() + 2, text.end(), mask, 16) ==
-                                      std::from_chars_result{text.end(), std::errc()}) {
-        number = Decimal{mask};
-    }
-    return number ? number->times10(metricDecimals) : std::nullopt;
 }
 
 class EventBuilder {
@@ -129,7 +116,7 @@ private:
             .loss = loss(),
             .line = where_.line,
             .source = where_.source,
-            .rank = compact(index(Key::Rank)),
+            .rank = compact(index(Key::RankId)),
         });
     }
 
@@ -175,7 +162,7 @@ private:
     void place() {
         const auto labels = object(Key::Labels);
         sink_->facts().ranks.push_back({
-            .rank = required(index(Key::Rank), Key::Rank, "the global rank"),
+            .rank = required(index(Key::RankId), Key::RankId, "the global rank"),
             .from = fields_->time(Key::Ts),
             .host = text(Key::Host),
             .gpuIndex = index(Key::GpuIndex),
@@ -201,7 +188,7 @@ private:
         if (fields_->text(Key::Name).empty()) {
             fields_->refuse(Key::Name, "checkpoint_save, checkpoint_load, eval or any other name");
         }
-        const auto rank = index(Key::Rank);
+        const auto rank = index(Key::RankId);
         sink_->facts().phases.push_back({
             .range = timeRange(),
             .name = text(Key::Name),
@@ -221,7 +208,7 @@ private:
             .message = text(Key::Message),
             .category = lowercase(text(Key::Category)),
             .host = text(Key::Host),
-            .rank = index(Key::Rank),
+            .rank = index(Key::RankId),
             .gpuIndex = index(Key::GpuIndex),
             .injected = fields_->flag(Key::Injected).value_or(false),
             .where = where_,
@@ -232,10 +219,10 @@ private:
     void metric() {
         MetricRecord sample{
             .start = instant(),
-            .name = {},
             .host = fields_->text(Key::Host),
             .gpuIndex = compact(index(Key::GpuIndex)),
-            .rank = compact(index(Key::Rank)),
+            .pci = fields_->text(Key::Pci),
+            .rank = compact(index(Key::RankId)),
             .line = where_.line,
             .source = where_.source,
         };
@@ -244,7 +231,7 @@ private:
         }
         const std::array identity{fields_->find(Key::Ts), fields_->find(Key::End),
                                   fields_->find(Key::Host), fields_->find(Key::GpuIndex),
-                                  fields_->find(Key::Rank)};
+                                  fields_->find(Key::RankId)};
         for (const Field& field : fields_->all()) {
             const auto value = metricValue(field.text);
             if (value && std::ranges::find(identity, &field) == identity.end()) {

@@ -1,8 +1,10 @@
 #include "core/import/format.h"
 
+#include "core/import/dcgm.h"
 #include "core/import/events.h"
 #include "core/import/nsight_report.h"
 #include "core/import/nsight_sqlite.h"
+#include "core/import/nvidia_smi.h"
 #include "core/io/sqlite.h"
 #include "core/model/text.h"
 #include "core/store/schema.h"
@@ -11,8 +13,9 @@ namespace badput {
 namespace {
 
 /// The first that recognises a file reads it.
-const std::array formats{&nsightSqliteFormat, &nsightReportFormat, &eventDocumentFormat,
-                         &eventLinesFormat};
+const std::array formats{&nsightSqliteFormat, &nsightReportFormat,   &eventDocumentFormat,
+                         &eventLinesFormat,   &prometheusJsonFormat, &prometheusTextFormat,
+                         &dcgmDmonFormat,     &nvidiaSmiFormat};
 
 } // namespace
 
@@ -37,9 +40,10 @@ const Format& recogniseFormat(std::string_view head) {
     if (trimmed(head).empty()) {
         throw Error("is empty; check that the job flushed its log");
     }
-    throw Error(R"(is in no format that Badput reads. It reads Nsight Systems SQLite exports, and )"
-                R"(Badput events: one JSON object a line, such as )"
-                R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
+    throw Error(
+        R"(is in no format that Badput reads. It reads Nsight Systems SQLite exports, )"
+        R"(nvidia-smi and DCGM telemetry, and Badput events: one JSON object a line, such as )"
+        R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
 }
 
 } // namespace badput

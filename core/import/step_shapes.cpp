@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t mostShapes = 4;
 constexpr std::size_t wordBytes = sizeof(std::uint64_t);
-constexpr std::array stepKeys{Key::Ts,      Key::End,  Key::Dur,  Key::Step,   Key::Rank,
+constexpr std::array stepKeys{Key::Ts,      Key::End,  Key::Dur,  Key::Step,   Key::RankId,
                               Key::Compute, Key::Data, Key::Comm, Key::Tokens, Key::Loss};
 
 static_assert(std::endian::native == std::endian::little);
@@ -58,7 +58,7 @@ bool startsWithPart(const char* text, const StepShapes::Part& part) {
     case Key::Data: step.data = Duration(value); break;
     case Key::Comm: step.comm = Duration(value); break;
     case Key::Step: step.step = value; return wholeUpTo(limits::highestStep);
-    case Key::Rank: step.rank = static_cast<Rank>(value); return wholeUpTo(limits::highestRank);
+    case Key::RankId: step.rank = static_cast<Rank>(value); return wholeUpTo(limits::highestRank);
     case Key::Tokens: step.tokens = value; return wholeUpTo(limits::tokensPerStep);
     case Key::Loss: step.loss = value; return value != -1;
     default: return true;
@@ -121,7 +121,7 @@ bool readShape(const StepShapes::Shape& shape, std::string_view json, StepRecord
 }
 
 StepShapes::Part makePart(std::string_view before, Key key, const Field& field, bool quoted) {
-    const bool whole = key == Key::Step || key == Key::Rank || key == Key::Tokens;
+    const bool whole = key == Key::Step || key == Key::RankId || key == Key::Tokens;
     const int decimals = key == Key::Loss ? lossDecimals : field.decimals;
     return {std::string(before) + std::string(wordBytes, ' '), before.size(), key,
             whole ? 0 : decimals, quoted};

@@ -1,9 +1,29 @@
 #pragma once
 
 #include "core/model/records.h"
+#include "core/model/slow_cause.h"
 
 /// What one pass over the bulk records yields. It is stored so that reopening needs no second pass.
 namespace badput {
+
+/// How a step's time divides, with its stragglers at their peers' pace.
+struct StepBalance {
+    Maybe<Duration> work;   ///< The ranks' mean own work; none unless every rank logged it.
+    Duration stageExcess{}; ///< The heaviest stage's mean, above that.
+    Duration spread{};      ///< The slowest rank's, above that.
+    Duration data{};        ///< What waiting for data adds to the slowest rank.
+    int heaviestStage = -1;
+};
+
+/// Consecutive job steps in which some ranks were slower than their peers.
+struct RankEpisode {
+    SlowCause cause = SlowCause::Straggler;
+    std::vector<Rank> ranks;
+    std::size_t firstStep = 0;   ///< An index into the job steps.
+    std::vector<Duration> costs; ///< What each step lost.
+    Share excess = 0;            ///< Their mean extra time, over a peer's own work.
+    SourceLine worst;
+};
 
 /// One execution of a step by the whole job.
 struct JobStep {
@@ -18,6 +38,7 @@ struct JobStep {
     Maybe<std::int64_t> loss;
     std::vector<Rank> absent; ///< Ranks that reported the step before, but not this one.
     SourceLine where;         ///< The record that ended last.
+    StepBalance balance;
 };
 
 enum class Measure : std::uint8_t { Excess, OwnWork, StepTime, Data, Comm };
@@ -82,6 +103,7 @@ struct Derived {
     std::vector<JobStep> steps;
     std::vector<Rank> ranks; ///< All that reported a step, ascending.
     std::vector<Profile> profiles;
+    std::vector<RankEpisode> episodes;
 };
 
 } // namespace badput

@@ -106,14 +106,18 @@ struct StepRecord {
 /// Metric values are kept as whole millionths.
 constexpr int metricDecimals = 6;
 
+/// The time of a sample whose source prints none.
+constexpr Time undated{};
+
 /// One number of a telemetry sample. The texts are borrowed from whoever hands the record over.
 struct MetricRecord {
     Time start;
-    std::string_view name;
+    std::string_view name{};
     std::int64_t value = 0;
-    std::string_view host;
-    Maybe<std::int32_t> gpuIndex;
-    Maybe<Rank> rank;
+    std::string_view host{};
+    Maybe<std::int32_t> gpuIndex{};
+    std::string_view pci{};
+    Maybe<Rank> rank{};
     std::int64_t line = 0;
     SourceId source{};
 

@@ -5,6 +5,8 @@
 /// The files of `resources/`, built into the program.
 namespace badput::resources {
 
+extern const std::string_view advice;
+extern const std::string_view gpu_metrics;
 extern const std::string_view fault_signatures;
 extern const std::string_view gpu_peaks;
 extern const std::string_view kernel_classes;

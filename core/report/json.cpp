@@ -1,6 +1,7 @@
 #include "core/report/json.h"
 
 #include "core/model/units.h"
+#include "core/report/phrases.h"
 
 #include <nlohmann/json.hpp>
 
@@ -105,6 +106,25 @@ Json incidentJson(const Report& report, const IncidentReport& entry) {
             {"evidence", evidenceJson(incident.cause)}};
 }
 
+Json slowdownJson(const Report& report, const SlowdownReport& slowdown) {
+    const Cause& words = slowdown.words;
+    return {{"cause", nameOf(slowdown.finding->cause)},
+            {"first_step", slowdown.first},
+            {"last_step", slowdown.last},
+            {"ranks", words.ranks},
+            {"hosts", words.hosts},
+            {"lost_seconds", toSeconds(slowdown.lost.time)},
+            {"lost_gpu_hours", orNull(report.gpuHoursOf(slowdown.lost))},
+            {"period_steps", orNull(slowdown.finding->period)},
+            {"reason", orNull(slowdown.finding->reason)},
+            {"title", words.title},
+            {"explanation", words.explanation},
+            {"advice", words.advice},
+            {"telemetry",
+             arrayOf(words.series, [](const PeerSeries& series) { return series.summary; })},
+            {"evidence", evidenceJson(words)}};
+}
+
 Json barJson(const Report& report, const Loss& loss) {
     return {{"id", nameOf(loss.id)},
             {"seconds", toSeconds(loss.amount.time)},
@@ -158,7 +178,8 @@ void addTotals(const Report& report, Json& json) {
                        {"model", orNull(model)},
                        {"time", orNull(time)},
                        {"total", orNull(total)}};
-    json["overheads"] = {{"failure_overhead", orNull(report.overheads.failure)},
+    json["overheads"] = {{"mfu", orNull(report.overheads.mfu)},
+                         {"failure_overhead", orNull(report.overheads.failure)},
                          {"checkpoint_overhead", orNull(report.overheads.checkpoint)},
                          {"other_overhead", orNull(report.overheads.other)}};
     for (const State state : allOf<State>()) {
@@ -210,7 +231,11 @@ std::string reportAsJson(const Report& report) {
     });
     json["waterfall"] = each(report.waterfall, barJson);
     json["incidents"] = each(report.incidents, incidentJson);
-    json["slowdowns"] = Json::array();
+    json["slowdowns"] = each(report.slowdowns, slowdownJson);
+    for (const Usage usage : allOf<Usage>()) {
+        json["utilisation"][std::string(nameOf(usage))] = orNull(report.utilisation[usage]);
+    }
+    json["utilisation"]["meaning"] = orNull(explainUtilisation(report));
     json["profiles"] = each(report.profiles, profileJson);
     json["losses"] = each(report.waterfall, treeJson);
     json["sources"] = arrayOf(report.sources, [](const Source& source) {

@@ -163,6 +163,49 @@ std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report
             {"Mean time to failure", failureTime ? formatDuration(*failureTime) : "no failure"}};
 }
 
+std::vector<std::pair<std::string, Share>> utilisationFigures(const Report& report) {
+    static constexpr std::array names{"GPU utilisation", "SM occupancy", "Tensor cores active",
+                                      "Memory bandwidth"};
+    std::vector<std::pair<std::string, Share>> figures;
+    for (const Usage usage : allOf<Usage>()) {
+        if (const auto share = report.utilisation[usage]) {
+            figures.emplace_back(names.at(indexOf(usage)), *share);
+        }
+    }
+    if (!figures.empty() && report.goodput.model) {
+        figures.emplace_back("MFU", *report.goodput.model);
+    }
+    return figures;
+}
+
+std::string explainUtilisation(const Report& report) {
+    const auto& [busy, occupancy, tensor, memory] = report.utilisation.values;
+    const auto mfu = report.goodput.model;
+    const auto work = mfu ? mfu : tensor;
+    std::vector<const char*> sentences;
+    if (busy && work && *busy > *work + 0.25) {
+        sentences.push_back(
+            "GPU utilisation only says that some kernel was running, even one that waits in a "
+            "collective; it does not show that the GPUs did useful work.");
+    }
+    if (busy && *busy < 0.85) {
+        sentences.push_back(
+            "For part of each step no kernel ran: look at the data loader and the host.");
+    }
+    if (tensor && mfu && *tensor > *mfu + 0.1) {
+        sentences.push_back(
+            "The tensor cores did more than the model needs: recomputation or padding.");
+    }
+    if (memory && tensor && *memory > std::max(0.5, *tensor)) {
+        sentences.push_back(
+            "Memory is busier than the tensor cores: memory-bound kernels dominate.");
+    }
+    if (occupancy && *occupancy < 0.15) {
+        sentences.push_back("Low occupancy points at small kernels, or at collectives.");
+    }
+    return fmt::format("{}", fmt::join(sentences, " "));
+}
+
 std::string describeMoment(const Moment& moment, Time time) {
     const Interval& interval = moment.interval;
     std::string text =

@@ -28,6 +28,10 @@ std::string describeProblem(const ReportedProblem& problem);
 std::string describeMfu(const Report& report);
 /// rollback 20 s, stalled 30 s
 std::string describeLostStates(const IncidentReport& incident);
+/// The utilisation measures that were logged, and MFU, each with its name; or nothing.
+std::vector<std::pair<std::string, Share>> utilisationFigures(const Report& report);
+/// What the gaps between them mean.
+std::string explainUtilisation(const Report& report);
 /// Names and values.
 std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report);
 

@@ -89,6 +89,26 @@ void addIncidentSection(const Report& report, Document& document) {
     }
 }
 
+void addSlowdownSection(const Report& report, Document& document) {
+    if (!report.slowdowns.empty()) {
+        document.emplace_back(Heading{"Slowdowns"});
+    }
+    for (const SlowdownReport* slowdown : costliestSlowdowns(report, mostListed)) {
+        document.emplace_back(Heading{
+            fmt::format("{}: {}", slowdown->words.title, describeAmount(report, slowdown->lost)),
+            3});
+        addCause(slowdown->words, document);
+    }
+    TextTable table{{{"Measure", "Mean"}}, "lr"};
+    for (const auto& [name, share] : utilisationFigures(report)) {
+        table.rows.push_back({name, formatPercent(share)});
+    }
+    if (table.rows.size() > 1) {
+        document.insert(document.end(),
+                        {Heading{"Utilisation"}, table, Paragraph{explainUtilisation(report)}});
+    }
+}
+
 void addProfileSection(const Report& report, Document& document) {
     if (report.profiles.empty()) {
         return;
@@ -138,6 +158,7 @@ Document summarise(const Report& report) {
     document.emplace_back(Heading{"Where the capacity went"});
     document.emplace_back(waterfallTable(report));
     addIncidentSection(report, document);
+    addSlowdownSection(report, document);
     addProfileSection(report, document);
     addSourceSection(report, document);
     return document;

@@ -1,6 +1,7 @@
 #include "core/run/report_tables.h"
 
 #include "core/analysis/goodput/report.h"
+#include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
 #include "core/store/number_list.h"
 
@@ -22,8 +23,9 @@ void writeStates(const Database& database, const History& history) {
 void writeReportTables(CaseWriter& file) {
     const Facts facts = file.facts();
     const Derived derived = file.derived();
-    const History history = buildHistory(
+    History history = buildHistory(
         facts, derived, stepChunkKind(file, facts) == ChunkKind::TraceSteps, file.userSettings());
+    findSlowdowns(history, derived);
     const Report report = buildReport(history, {}, history.window);
     file.write([&](Database& database) {
         database.execute(

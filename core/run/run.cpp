@@ -1,5 +1,7 @@
 #include "core/run/run.h"
 
+#include "core/analysis/slowdowns/diagnosis.h"
+#include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
 #include "core/io/input.h"
 #include "core/io/line_reader.h"
@@ -56,7 +58,10 @@ std::vector<Excerpt> readContext(const Source& source, std::int64_t line, Progre
 Run::Run(std::shared_ptr<const Records> records, UserSettings settings)
     : records_(std::move(records)), userSettings_(std::move(settings)),
       history_(buildHistory(records_->facts, records_->derived,
-                            records_->stepKind == ChunkKind::TraceSteps, userSettings_)) {}
+                            records_->stepKind == ChunkKind::TraceSteps, userSettings_)) {
+    findSlowdowns(history_, records_->derived);
+    diagnoseSlowdowns(history_, records_->file, records_->sources);
+}
 
 std::shared_ptr<const Run> Run::open(std::span<const Path> paths, const UserSettings& overrides,
                                      Progress& progress, unsigned threads) {
@@ -115,6 +120,9 @@ Report Run::report(TimeRange window) const {
     for (IncidentReport& entry : report.incidents) {
         quote(entry.incident.cause, report);
     }
+    for (SlowdownReport& slowdown : report.slowdowns) {
+        quote(slowdown.words, report);
+    }
     for (Loss& loss : report.waterfall) {
         for (Occurrence& occurrence : loss.occurrences) {
             quote(occurrence.cause, report);
@@ -126,9 +134,16 @@ Report Run::report(TimeRange window) const {
 Heatmap Run::heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
                      Progress& progress) const {
     return readingCase(records_->location.file, [&] {
-        return buildHeatmap(records_->grids, records_->ranks, options, range, mostColumns,
-                            mostBands, progress);
+        Heatmap heatmap = buildHeatmap(records_->grids, records_->ranks, options, range,
+                                       mostColumns, mostBands, progress);
+        outlineFindings(heatmap, history_.findings);
+        return heatmap;
     });
+}
+
+RankTable Run::rankTable(const Report& report, Progress& progress) const {
+    return readingCase(records_->location.file,
+                       [&] { return buildRankTable(records_->grids, history_, report, progress); });
 }
 
 std::vector<Excerpt> Run::context(SourceLine where, Progress& progress) const {
@@ -137,7 +152,7 @@ std::vector<Excerpt> Run::context(SourceLine where, Progress& progress) const {
         return lines;
     }
     const Source& source = records_->sources.at(indexOf(where.source));
-    const bool readable = source.format == "badput-events" && where.line > 0 &&
+    const bool readable = !source.format.starts_with("nsight") && where.line > 0 &&
                           source.fingerprint == fingerprintOf(source.path);
     return readable ? readContext(source, where.line, progress) : std::vector<Excerpt>();
 }

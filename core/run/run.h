@@ -2,6 +2,7 @@
 
 #include "core/analysis/goodput/report.h"
 #include "core/analysis/views/heatmap.h"
+#include "core/analysis/views/rank_table.h"
 #include "core/model/parallel.h"
 #include "core/run/case_location.h"
 
@@ -28,6 +29,7 @@ public:
     Report report() const { return report(history_.window); }
     Heatmap heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
                     Progress& progress) const;
+    RankTable rankTable(const Report& report, Progress& progress) const;
     /// A line with its neighbours: as stored or, if it was not, from a source that has not changed.
     std::vector<Excerpt> context(SourceLine where, Progress& progress) const;
 

@@ -33,7 +33,7 @@ void drawCulprits(PlannedSlowdown& slowdown, const Scenario& scenario, Random& r
     // Most of a stage must stay healthy, or there are no peers to be slower than.
     const bool wholeHost =
         scenario.tp * scenario.dp > 2 * Scenario::gpusPerHost && random.chance(0.35);
-    if (slowdown.cause == SlowCause::Network) {
+    if (slowdown.cause == SlowCause::Network && scenario.gpus() > Scenario::gpusPerHost) {
         slowdown.telltale = Telltale::SlowLink;
         slowdown.ranks = ranksOfHost(rank, scenario.gpus());
     } else if (slowdown.cause == SlowCause::Straggler || slowdown.cause == SlowCause::DataStall) {

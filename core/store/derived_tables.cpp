@@ -59,7 +59,12 @@ std::vector<ActivitySlice> unpackSlices(std::string_view bytes) {
 auto stepFields(auto& step, auto& absent) {
     return std::tie(step.number, step.range.begin, step.range.end, step.ranks, step.wholeJob,
                     step.data, step.comm, step.jobTokens, step.rankTokens, step.loss, absent,
-                    step.where.source, step.where.line);
+                    step.where.source, step.where.line, step.balance.work, step.balance.stageExcess,
+                    step.balance.spread, step.balance.data, step.balance.heaviestStage);
+}
+
+auto episodeFields(auto& e, auto& ranks, auto& costs) {
+    return std::tie(e.cause, ranks, e.firstStep, costs, e.excess, e.worst.source, e.worst.line);
 }
 
 auto profileFields(auto& id, auto& p, auto& slices) {
@@ -99,10 +104,16 @@ std::int64_t summaryQuantum(Measure measure, const std::vector<float>& means) {
 } // namespace
 
 void writeDerived(const Database& database, const Derived& derived) {
-    Statement steps = prepareInsert(database, "job_steps", 13);
+    Statement steps = prepareInsert(database, "job_steps", 18);
     for (const JobStep& step : derived.steps) {
         const std::string absent = toNumberList(step.absent);
         insertFields(steps, stepFields(step, absent));
+    }
+    Statement episodes = prepareInsert(database, "rank_episodes", 7);
+    for (const RankEpisode& episode : derived.episodes) {
+        const std::string ranks = toNumberList(episode.ranks);
+        const std::string costs = toNumberList(columnOf("", episode.costs, &Duration::count).cells);
+        insertFields(episodes, episodeFields(episode, ranks, costs));
     }
     Statement ranks = prepareInsert(database, "step_ranks", 1);
     for (const Rank rank : derived.ranks) {
@@ -129,6 +140,16 @@ Derived readDerived(const Database& database) {
         JobStep& step = derived.steps.emplace_back();
         readFields(row, stepFields(step, packed));
         step.absent = fromNumberList<Rank>(packed);
+    }
+    for (Statement row = database.prepare("SELECT * FROM rank_episodes ORDER BY rowid");
+         row.next();) {
+        RankEpisode& episode = derived.episodes.emplace_back();
+        std::string_view costs;
+        readFields(row, episodeFields(episode, packed, costs));
+        episode.ranks = fromNumberList<Rank>(packed);
+        for (const std::int64_t cost : fromNumberList<std::int64_t>(costs)) {
+            episode.costs.emplace_back(cost);
+        }
     }
     for (Statement row = database.prepare("SELECT rank FROM step_ranks ORDER BY 1"); row.next();) {
         derived.ranks.push_back(row.get<Rank>());

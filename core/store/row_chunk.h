@@ -65,6 +65,7 @@ void forEachColumn(Visit visit) {
         visit("value", &Row::value);
         visit("host", &Row::host);
         visit("gpu_index", &Row::gpuIndex);
+        visit("pci", &Row::pci);
         visit("rank", &Row::rank);
     } else {
         visit("duration", &Row::duration);

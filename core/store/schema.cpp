@@ -35,11 +35,14 @@ CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns 
     row_count INTEGER, sources TEXT, data BLOB);
 )";
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> derivedTables{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> derivedTables{{
     {"job_steps", "step INTEGER, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, "
                   "whole_job INTEGER, data_ns INTEGER, comm_ns INTEGER, job_tokens INTEGER, "
                   "rank_tokens INTEGER, loss_e9 INTEGER, absent_ranks TEXT, source INTEGER, "
-                  "line INTEGER"},
+                  "line INTEGER, work_ns INTEGER, stage_excess_ns INTEGER, spread_ns INTEGER, "
+                  "slowest_data_ns INTEGER, heaviest_stage INTEGER"},
+    {"rank_episodes", "cause TEXT, ranks TEXT, first_job_step INTEGER, costs_ns TEXT, excess REAL, "
+                      "source INTEGER, line INTEGER"},
     {"step_ranks", "rank INTEGER PRIMARY KEY"},
     {"rank_summaries",
      "start_ns INTEGER, end_ns INTEGER, first_step INTEGER, last_step INTEGER, data BLOB"},

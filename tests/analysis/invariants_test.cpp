@@ -80,7 +80,7 @@ void checkSums(const Report& report) {
         RC_ASSERT(std::abs(*g.infra * *g.framework * *g.model - *g.total) < 1e-12);
         RC_ASSERT(std::abs(report.shareOf(report.waterfall.back().amount) - *g.total) < 1e-12);
         const Overheads& o = report.overheads;
-        RC_ASSERT(std::abs(*g.model * (1 - *o.failure) * (1 - *o.checkpoint) * (1 - *o.other) -
+        RC_ASSERT(std::abs(*o.mfu * (1 - *o.failure) * (1 - *o.checkpoint) * (1 - *o.other) -
                            *g.total) < 1e-9);
     }
 }

@@ -31,8 +31,18 @@ private slots:
         QFETCH(const QString, name);
         const Path folder = shared() / "cases" / name.toStdString();
         Json expected = Json::parse(readFile(folder.string() + ".expected.json"));
-        expected.erase("slowdowns");
         const Json report = reportOfPath(folder);
+        Json found = Json::array();
+        std::ranges::copy_if(report["slowdowns"], std::back_inserter(found),
+                             [](const Json& s) { return s["cause"] != "warmup"; });
+        QCOMPARE(found.size(), expected["slowdowns"].size());
+        for (std::size_t i = 0; i < found.size(); ++i) {
+            const Json& planted = expected["slowdowns"][i];
+            QCOMPARE(found[i]["ranks"], planted["ranks"]);
+            QCOMPARE(differences(planted, found[i], 0.05 * planted["lost_seconds"].get<double>()),
+                     QString());
+        }
+        expected.erase("slowdowns");
         QCOMPARE(differences(expected, report, 1e-3), QString());
         QCOMPARE(differences(expected["goodput"], report["goodput"], 1e-6), QString());
 
@@ -82,6 +92,25 @@ private slots:
             ++checked;
         }
         QVERIFY(checked > 0);
+    }
+
+    void realTracesGetTheirPublishedCause() {
+        const Json expected = Json::parse(readFile(shared() / "corpus/expected.json"));
+        for (const std::string name : {"slow-worker", "heavy-last-stage", "uneven-sequences"}) {
+            const Json& published = expected["stragglers/" + name + ".jsonl"]["main_slowdown"];
+            const Json report = reportOfPath(shared() / "corpus/stragglers" / (name + ".jsonl"));
+            const Json main = std::ranges::max(report["slowdowns"], {},
+                                               [](const Json& s) { return s["lost_seconds"]; });
+            QCOMPARE(main["cause"], published["cause"]);
+            QCOMPARE(main["ranks"], published.value("ranks", Json::array()));
+            const double taken = report["states"]["training"];
+            double ideal = taken;
+            for (const Json& slowdown : report["slowdowns"]) {
+                QVERIFY(slowdown == main || slowdown["ranks"].empty());
+                ideal -= slowdown["lost_seconds"].get<double>();
+            }
+            COMPARE_NEAR(taken / ideal / published["published_slowdown"].get<double>(), 1, 0.12);
+        }
     }
 
     void aRealSlowWorkerIsAPlainStripe() {

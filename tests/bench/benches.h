@@ -7,5 +7,6 @@
 namespace badput::bench {
 
 void registerImportBenches(const Path& events);
+void registerDetectionBenches();
 
 } // namespace badput::bench

@@ -3,6 +3,7 @@
 #include "ui/common/table.h"
 #include "ui/evidence/detail_page.h"
 #include "ui/evidence/loss_tree.h"
+#include "ui/evidence/peer_chart.h"
 #include "ui/evidence/source_lines.h"
 #include "ui/overview/heatmap_view.h"
 #include "ui/overview/timeline_view.h"
@@ -191,6 +192,21 @@ private slots:
                           recent->visualItemRect(recent->item(0)).center());
         QTRY_VERIFY(session().isOpen());
         QCOMPARE(session().report().title, "tiny");
+    }
+
+    void aStragglerIsOutlinedListedAndExplained() {
+        Scenario scenario;
+        scenario.steps = 200;
+        scenario.slowdowns = {{SlowCause::Straggler, 60, 140, 0.2, {21}, Telltale::Heat}};
+        QVERIFY(open(folder_->write("slow", simulated(scenario).events)));
+        QCOMPARE(find<ui::HeatmapView>()->heatmap().outlines.size(), 1U);
+        find<QTabBar>()->setCurrentIndex(1);
+        auto* table = find<ui::Table>("Ranks");
+        QTRY_COMPARE(table->model()->rowCount(), 64);
+        QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
+                          table->visualRect(table->model()->index(0, 0)).center());
+        QCOMPARE(textOf("detailTitle"), "Rank 21 on node002 ran slow: thermal throttling");
+        QVERIFY(find<ui::PeerChart>()->accessibleName().startsWith("SM clock"));
     }
 
     void aTraceAloneOpens() {

@@ -44,9 +44,7 @@ double HeatmapChart::bandTop(std::size_t band) const {
 }
 
 std::size_t HeatmapChart::shadeOf(float value) const {
-    const auto shades = static_cast<float>(colours_->heat.size());
-    const float shade = heatmap_->severity(value) * shades;
-    return static_cast<std::size_t>(std::clamp(shade, 0.0F, shades - 1));
+    return colours_->shadeOf(heatmap_->severity(value));
 }
 
 void HeatmapChart::draw(QPainter& painter) const {
@@ -56,6 +54,16 @@ void HeatmapChart::draw(QPainter& painter) const {
         return;
     }
     drawCells(painter);
+    painter.setPen(QPen(colours_->text, 1.1));
+    for (const Outline& outline : heatmap_->outlines) {
+        if (outline.range.overlaps(scale_.range)) {
+            const double top = bandTop(outline.firstBand);
+            painter.drawRoundedRect(
+                scale_.boxOf(outline.range, top, bandTop(outline.lastBand + 1) - top)
+                    .adjusted(-2, -1.5, 2, 1.5),
+                2, 2);
+        }
+    }
     drawRowLabels(painter);
     drawStepLabels(painter);
     drawColourScale(painter);

@@ -114,6 +114,7 @@ TimelineChart::TimelineChart(const Timeline& timeline, TimeRange range, const QR
         return QRectF(scale_.left, y - height, scale_.width(), height);
     };
     states_ = row(std::clamp(std::round(box.height() * 0.12), 22.0, 44.0));
+    episodes_ = row(timeline.episodes.empty() ? 0 : 14);
     checkpoints_ = row(9);
     events_ = row(16);
     const double legendWidth = box.right() - scale_.left - 4;
@@ -176,6 +177,7 @@ void TimelineChart::draw(QPainter& painter) const {
     name(states_, "Job state");
     name(checkpoints_.united(events_), "Events");
     drawStates(painter);
+    drawEpisodes(painter);
     drawMarks(painter);
     drawIncidentLabels(painter);
     for (const Track track : allOf<Track>()) {
@@ -206,6 +208,37 @@ void TimelineChart::drawStates(QPainter& painter) const {
         const QString title = qs(describe(block.state).title);
         if (whole && box.width() > 50 && box.width() > textWidth(font, title) + 24) {
             drawLabel(painter, box, Qt::AlignHCenter, title, font, inkOn(colour));
+        }
+    }
+}
+
+void TimelineChart::drawEpisodes(QPainter& painter) const {
+    if (timeline_->episodes.empty()) {
+        return;
+    }
+    drawLabel(painter, gutterBox(scale_, episodes_.top(), episodes_.height()), Qt::AlignLeft,
+              "Slowdowns", uiFont(12), colours_->muted);
+    const QColor colour = colours_->layers[Layer::Slowdown];
+    const QFont font = uiFont(10);
+    std::vector<QRectF> boxes;
+    for (const Episode& episode : timeline_->episodes) {
+        boxes.push_back(scale_.boxOf(episode.range, episodes_.top() + 1, episodes_.height() - 1,
+                                     episode.range.overlaps(scale_.range) ? 2 : 0));
+        painter.fillRect(boxes.back(), withAlpha(colour, boxes.back().width() < 6 ? 1 : 0.28));
+    }
+    // A label goes inside its episode or else beside it, wherever no other is in the way.
+    std::vector<QRectF> labels;
+    for (std::size_t i = 0; i < boxes.size() && boxes[i].width() >= 6; ++i) {
+        const QString text = qs(timeline_->episodes[i].label);
+        const double width = textWidth(font, text);
+        const bool inside = width + 8 <= boxes[i].width();
+        const QRectF box((inside ? boxes[i].left() : boxes[i].right()) + 4, boxes[i].top(), width,
+                         boxes[i].height());
+        const auto inTheWay = [&](const QRectF& other) { return other.intersects(box); };
+        if (box.right() <= scale_.right + TimeScale::rightGutter &&
+            std::ranges::none_of(labels, inTheWay) &&
+            (inside || std::ranges::none_of(boxes, inTheWay))) {
+            drawLabel(painter, labels.emplace_back(box), Qt::AlignLeft, text, font, colours_->text);
         }
     }
 }

@@ -23,6 +23,7 @@ public:
 private:
     std::vector<LegendEntry> legend() const;
     void drawStates(QPainter& painter) const;
+    void drawEpisodes(QPainter& painter) const;
     void drawMarks(QPainter& painter) const;
     void drawIncidentLabels(QPainter& painter) const;
     void drawTrack(QPainter& painter, Track track) const;
@@ -32,6 +33,7 @@ private:
     TimeScale scale_;
     double top_;
     QRectF states_;
+    QRectF episodes_;
     QRectF checkpoints_;
     QRectF events_;
     PerEnum<Track, QRectF> tracks_;

@@ -24,6 +24,30 @@ std::optional<QStringList> wrapTitle(const QString& title, const QFont& font, do
     return std::nullopt;
 }
 
+constexpr double lyingAxisRoom = 26;
+constexpr double leastLyingSlot = 12;
+
+double lyingHeight(std::size_t bars) {
+    return lyingAxisRoom + static_cast<double>(bars) * leastLyingSlot;
+}
+
+std::vector<WaterfallBar> abbreviated(std::vector<WaterfallBar> bars) {
+    for (WaterfallBar& bar : bars) {
+        for (const auto& [word, shorter] : {std::pair{"Checkpoint", "Ckpt"},
+                                            {"Evaluation", "Eval"},
+                                            {"Shutdown", "Shut- down"},
+                                            {"Stragglers", "Slow ranks"},
+                                            {"Unprofiled", "Not profiled"},
+                                            {"Unclassified", "Other"},
+                                            {"imbalance", "skew"},
+                                            {"slowdown", "slow"},
+                                            {"Warm-up", "Warm up"}}) {
+            bar.title.replace(word, shorter);
+        }
+    }
+    return bars;
+}
+
 QFont valueFont(const WaterfallBar& bar, int pixels) {
     return uiFont(pixels, bar.isTotal() ? QFont::DemiBold : QFont::Normal);
 }
@@ -71,11 +95,17 @@ QString waterfallUnits(const Report& report) {
 }
 
 WaterfallLayout::WaterfallLayout(const std::vector<WaterfallBar>& bars, QSizeF size) {
-    if (bars.empty() || placeStanding(bars, size, 12) || placeStanding(bars, size, 11) ||
-        placeStanding(bars, size, 10)) {
+    const auto stands = [&](const std::vector<WaterfallBar>& named) {
+        return placeStanding(named, size, 12) || placeStanding(named, size, 11) ||
+               placeStanding(named, size, 10);
+    };
+    if (bars.empty() || stands(bars)) {
         return;
     }
-    placeLying(bars, size);
+    // In a low window, shorter names are better than bars that have to be scrolled to.
+    if (size.height() >= lyingHeight(bars.size()) || !stands(abbreviated(bars))) {
+        placeLying(bars, size);
+    }
 }
 
 bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size,
@@ -88,7 +118,7 @@ bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSize
     const double slot = (size.width() - axisRoom - 12) / static_cast<double>(bars.size());
     std::vector<QStringList> names;
     for (const WaterfallBar& bar : bars) {
-        auto lines = wrapTitle(bar.title, font, slot - 7);
+        auto lines = wrapTitle(bar.title, font, slot - 5);
         if (!lines) {
             return false;
         }
@@ -120,13 +150,11 @@ bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSize
 }
 
 void WaterfallLayout::placeLying(const std::vector<WaterfallBar>& bars, QSizeF size) {
-    constexpr double axisRoom = 26;
     constexpr double valueRoom = 56;
-    constexpr double leastSlot = 12;
     standing = false;
     const auto count = static_cast<double>(bars.size());
-    leastHeight = axisRoom + count * leastSlot;
-    const double slot = std::max((size.height() - axisRoom) / count, leastSlot);
+    leastHeight = lyingHeight(bars.size());
+    const double slot = std::max((size.height() - lyingAxisRoom) / count, leastLyingSlot);
     const int pixels = std::clamp(static_cast<int>(slot) - 2, 10, 12);
     double titleRoom = 0;
     for (const WaterfallBar& bar : bars) {

@@ -23,6 +23,12 @@ struct Theme {
     PerEnum<State, QColor> states;
     std::array<QColor, 8> heat; ///< From usual to worst.
 
+    /// `severity` is 0 for a usual value and 1 for the worst.
+    std::size_t shadeOf(float severity) const {
+        const auto shades = static_cast<float>(heat.size());
+        return static_cast<std::size_t>(std::clamp(severity * shades, 0.0F, shades - 1));
+    }
+
     static const Theme& light();
     static const Theme& dark();
 };

@@ -5,6 +5,9 @@
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/evidence/evidence_card.h"
+#include "ui/evidence/peer_chart.h"
+
+#include <QProgressBar>
 
 namespace badput::ui {
 
@@ -44,6 +47,33 @@ void DetailPage::showRun() {
         addLink(qs(entry->incident.cause.title), qs(formatDuration(entry->lost.time)),
                 {{}, {}, entry->index});
     }
+    if (!report_->slowdowns.empty()) {
+        addHeading("Costliest slowdowns");
+    }
+    for (const SlowdownReport* slowdown : costliestSlowdowns(*report_, 4)) {
+        addLink(qs(slowdown->words.title), qs(formatDuration(slowdown->lost.time)),
+                focusOnFinding(session_->run()->history(), *report_, *slowdown->finding));
+    }
+    addUtilisation();
+}
+
+void DetailPage::addUtilisation() {
+    addHeading("Utilisation over the run");
+    const auto figures = utilisationFigures(*report_);
+    for (const auto& [name, share] : figures) {
+        auto* bar = new QProgressBar;
+        bar->setTextVisible(false);
+        bar->setValue(qRound(100 * share));
+        auto* row = makeBox<QHBoxLayout>(nullptr, {}, 10);
+        row->addWidget(makeLabel(qs(name), 12, "muted"), 4);
+        row->addWidget(bar, 4);
+        row->addWidget(makeLabel(qs(formatPercent(share)), 12), 2, Qt::AlignRight);
+        column_->addLayout(row);
+    }
+    column_->addWidget(makeParagraph(figures.empty()
+                                         ? "Add nvidia-smi or DCGM telemetry to set it beside MFU."
+                                         : qs(explainUtilisation(*report_)),
+                                     12, "muted"));
 }
 
 void DetailPage::addNotes() {
@@ -175,15 +205,18 @@ void DetailPage::addCost(const Amount& amount) {
 }
 
 void DetailPage::addCause(const Cause& cause) {
-    if (!cause.evidence.empty()) {
-        addHeading("Evidence");
-    }
-    for (const Evidence& evidence : cause.evidence) {
-        column_->addWidget(new EvidenceCard(*session_, evidence));
-    }
     if (!cause.advice.empty()) {
         addHeading("What to do");
         column_->addWidget(makeParagraph(qs(cause.advice)));
+    }
+    if (!cause.evidence.empty()) {
+        addHeading("Evidence");
+    }
+    for (const PeerSeries& series : cause.series) {
+        column_->addWidget(new PeerChart(series));
+    }
+    for (const Evidence& evidence : cause.evidence) {
+        column_->addWidget(new EvidenceCard(*session_, evidence));
     }
 }
 

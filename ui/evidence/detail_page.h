@@ -30,6 +30,7 @@ private:
     void addCost(const Amount& amount);
     void addCause(const Cause& cause);
     void addNotes();
+    void addUtilisation();
     void addLink(const QString& text, const QString& aside, const Focus& target);
 
     Session* session_;

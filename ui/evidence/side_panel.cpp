@@ -37,7 +37,7 @@ SidePanel::SidePanel(Session& session) : QSplitter(Qt::Vertical) {
 
     addWidget(details);
     addWidget(losses);
-    setSizes({6400, 3600});
+    setSizes({7200, 2800});
 }
 
 } // namespace badput::ui

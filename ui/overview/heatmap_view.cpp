@@ -66,8 +66,11 @@ QString HeatmapView::tipAt(QPointF point) const {
 }
 
 void HeatmapView::click(QPointF point) {
-    session().setFocus(
-        focusAt(session().run()->history(), session().report(), scale().timeAt(point.x())));
+    const Time time = scale().timeAt(point.x());
+    const auto hit = chart().cellAt(point);
+    const Focus blamed = hit ? focusOnRank(session().report(), hit->cell.rank, time) : Focus();
+    session().setFocus(blamed.loss ? blamed
+                                   : focusAt(session().run()->history(), session().report(), time));
 }
 
 void HeatmapView::scrollRows(int notches) {

@@ -7,7 +7,7 @@ namespace badput::ui {
 
 TimelineView::TimelineView(Session& session) : TimeView(session) {
     setAccessibleName("Timeline of job states");
-    setMinimumHeight(190);
+    setMinimumHeight(206);
 }
 
 TimelineChart TimelineView::chart() const {

@@ -5,6 +5,7 @@
 #include "ui/common/widgets.h"
 #include "ui/evidence/side_panel.h"
 #include "ui/overview/heatmap_panel.h"
+#include "ui/overview/ranks_page.h"
 #include "ui/overview/timeline_view.h"
 #include "ui/overview/waterfall_view.h"
 #include "ui/window/header.h"
@@ -39,6 +40,7 @@ RunPage::RunPage(Session& session) : tabs_(new QTabBar), heatmap_(new HeatmapPan
         pages->addWidget(page);
     };
     addPage("Overview", makeOverview(session));
+    addPage("Ranks", new RanksPage(session));
     addPage("Sources", new SourcesPage(session));
     connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
 

@@ -18,6 +18,18 @@ const Description& describe(LossId id) {
         D{"Shutdown", Framework, "From the last progress to the end of a completed attempt."},
         D{"Other pauses", Framework,
           "Other named phases, and gaps between steps that nothing explains."},
+        D{"Warm-up", Slowdown, "Extra time in the first steps after a start."},
+        D{"Stragglers", Slowdown,
+          "Steps held up by ranks whose own work is slower than their peers'."},
+        D{"Data stalls", Slowdown, "Steps held up by batches that came later than usual."},
+        D{"Slow network", Slowdown, "Extra time in collectives, with no rank to wait for."},
+        D{"Short pauses", Slowdown,
+          "Spikes of a step or two, such as garbage collection or logging."},
+        D{"Async saves", Slowdown,
+          "Extra time in steps while a checkpoint is written in the background."},
+        D{"Stage imbalance", Slowdown, "Steps held up by a pipeline stage that is always heavier."},
+        D{"Load imbalance", Slowdown, "Steps held up by whichever rank drew the most work."},
+        D{"Other slowdown", Slowdown, "Slow steps that the records do not explain."},
         D{"Exposed comms", Model,
           "GPUs in collectives that no compute overlaps, waiting included."},
         D{"Copies", Model, "GPUs copying or filling memory while no kernel runs."},
@@ -44,7 +56,8 @@ const Description& describe(State state) {
 }
 
 std::string_view titleOf(Layer layer) {
-    static constexpr std::array titles{"Infra", "Framework", "Model", "Goodput", "Unknown"};
+    static constexpr std::array titles{"Infra", "Framework", "Slowdown",
+                                       "Model", "Goodput",   "Unknown"};
     static_assert(titles.size() == countOf<Layer>);
     return titles.at(indexOf(layer));
 }
@@ -52,6 +65,10 @@ std::string_view titleOf(Layer layer) {
 std::optional<LossId> lossOf(State state) {
     static_assert(indexOf(State::Other) == indexOf(LossId::Other));
     return state <= State::Other ? std::optional(static_cast<LossId>(state)) : std::nullopt;
+}
+
+LossId lossOf(SlowCause cause) {
+    return static_cast<LossId>(indexOf(LossId::Warmup) + indexOf(cause));
 }
 
 std::vector<TimeRange> Loss::ranges() const {

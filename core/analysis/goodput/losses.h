@@ -4,13 +4,13 @@
 
 namespace badput {
 
-enum class Layer : std::uint8_t { Infra, Framework, Model, Useful, None };
+enum class Layer : std::uint8_t { Infra, Framework, Slowdown, Model, Useful, None };
 template <>
 struct Names<Layer> {
-    static constexpr std::array values{"infra", "framework", "model", "useful", "none"};
+    static constexpr std::array values{"infra", "framework", "slowdown", "model", "useful", "none"};
 };
 
-/// The bars of the waterfall, in its order. It begins with the states, in theirs.
+/// The bars of the waterfall, in its order. It begins with the states and the slowdowns, in theirs.
 enum class LossId : std::uint8_t {
     Queued,
     Stalled,
@@ -22,6 +22,15 @@ enum class LossId : std::uint8_t {
     Rollback,
     Shutdown,
     Other,
+    Warmup,
+    Straggler,
+    DataStall,
+    Network,
+    Pause,
+    AsyncSave,
+    StageImbalance,
+    LoadImbalance,
+    Unexplained,
     OtherComm,
     Memcpy,
     DataWait,
@@ -33,11 +42,33 @@ enum class LossId : std::uint8_t {
 };
 template <>
 struct Names<LossId> {
-    static constexpr std::array values{
-        "queued",          "stalled",    "down",      "startup",       "checkpoint_load",
-        "checkpoint_save", "eval",       "rollback",  "shutdown",      "other",
-        "other_comm",      "memcpy",     "data_wait", "host_overhead", "launch_overhead",
-        "unclassified",    "unprofiled", "useful"};
+    static constexpr std::array values{"queued",
+                                       "stalled",
+                                       "down",
+                                       "startup",
+                                       "checkpoint_load",
+                                       "checkpoint_save",
+                                       "eval",
+                                       "rollback",
+                                       "shutdown",
+                                       "other",
+                                       "warmup",
+                                       "straggler",
+                                       "data_stall",
+                                       "network",
+                                       "pause",
+                                       "async_save",
+                                       "stage_imbalance",
+                                       "load_imbalance",
+                                       "unexplained_slowdown",
+                                       "other_comm",
+                                       "memcpy",
+                                       "data_wait",
+                                       "host_overhead",
+                                       "launch_overhead",
+                                       "unclassified",
+                                       "unprofiled",
+                                       "useful"};
 };
 
 struct Description {
@@ -51,6 +82,7 @@ const Description& describe(State state);
 std::string_view titleOf(Layer layer);
 /// Nothing for `Training` and `Unknown`.
 std::optional<LossId> lossOf(State state);
+LossId lossOf(SlowCause cause);
 
 enum class Basis : std::uint8_t { Measured, Extrapolated, Estimated };
 template <>
@@ -89,6 +121,7 @@ struct Occurrence {
     std::vector<TimeRange> ranges; ///< In order; gaps too short to see are closed.
     Cause cause;
     std::optional<std::size_t> incident{};
+    std::optional<std::size_t> finding{};
 };
 
 /// A bar of the waterfall. Its amount is the sum of its occurrences', which come largest first.

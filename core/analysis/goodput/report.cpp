@@ -1,6 +1,7 @@
 #include "core/analysis/goodput/report.h"
 
 #include "core/analysis/goodput/caveats.h"
+#include "core/analysis/goodput/slow_losses.h"
 #include "core/analysis/goodput/waterfall.h"
 #include "core/analysis/history/ledger.h"
 #include "core/analysis/statistics.h"
@@ -37,10 +38,13 @@ Overheads overheadsOf(const Tally& tally) {
         failures += sumOf(incident).weight;
     }
     const double whole = tally.accounted().weight;
-    const double saves = tally.states[State::CheckpointSave].weight;
+    const double background = tally.slowdowns[SlowCause::AsyncSave].weight;
+    const double saves = tally.states[State::CheckpointSave].weight + background;
+    const double training = tally.states[State::Training].weight - background;
     const double rest = whole - failures - saves;
-    return {quotient(failures, whole), quotient(saves, whole - failures),
-            quotient(std::max(0.0, rest - tally.states[State::Training].weight), rest)};
+    return {tally.useful ? quotient(tally.useful->weight, training) : std::nullopt,
+            quotient(failures, whole), quotient(saves, whole - failures),
+            quotient(std::max(0.0, rest - training), rest)};
 }
 
 /// A step counts in the window in which it ends.
@@ -204,6 +208,14 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
     if (history.silent()) {
         report.silentSince = history.attempts.back().range.end;
     }
+    for (std::size_t i = 0; i < history.findings.size(); ++i) {
+        if (const FindingTally& part = tally.findings[i]; part.amount.time > Duration()) {
+            report.slowdowns.push_back({&history.findings[i], part.amount, part.first.value_or(0),
+                                        part.last,
+                                        wordsWithGain(history.findings[i], part.amount, tally)});
+        }
+    }
+    report.utilisation = history.utilisation;
     addAttempts(history, report);
     addIncidents(history, tally, report);
     addCaveats(history, tally, window, report);

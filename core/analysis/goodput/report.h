@@ -16,6 +16,8 @@ struct Goodput {
 
 /// Each is a share of what the one before left.
 struct Overheads {
+    std::optional<Share>
+        mfu; ///< What they multiply: MFU, but for the slowdown by background saves.
     std::optional<Share> failure;
     std::optional<Share> checkpoint;
     std::optional<Share> other;
@@ -59,6 +61,14 @@ struct IncidentReport {
     PerEnum<State, Amount> lostByState;
 };
 
+struct SlowdownReport {
+    const Finding* finding = nullptr;
+    Amount lost;
+    StepNumber first = 0;
+    StepNumber last = 0;
+    Cause words;
+};
+
 /// A problem with its file named. The file is empty for one that no single file has.
 struct ReportedProblem {
     std::string file;
@@ -91,6 +101,8 @@ struct Report {
 
     std::vector<AttemptReport> attempts;
     std::vector<IncidentReport> incidents;
+    std::vector<SlowdownReport> slowdowns;
+    Utilisation utilisation; ///< Of the whole run.
     std::vector<Loss> waterfall;
     std::span<const Profile> profiles;
     std::span<const Source> sources;

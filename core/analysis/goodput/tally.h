@@ -17,6 +17,13 @@ struct AttemptTally {
     std::vector<TimeRange> training;
 };
 
+struct FindingTally {
+    Amount amount;
+    std::vector<TimeRange> ranges;
+    std::optional<StepNumber> first;
+    StepNumber last = 0;
+};
+
 /// The sums of one pass over the ledger inside a window. Steps that the window cuts count in part.
 struct Tally {
     Tally(const History& history, TimeRange range);
@@ -25,6 +32,8 @@ struct Tally {
     PerEnum<State, Amount> states;
     std::vector<PerEnum<State, Amount>> incidents; ///< What each pays for.
     std::vector<AttemptTally> attempts;
+    std::vector<FindingTally> findings;
+    PerEnum<SlowCause, Amount> slowdowns;
     std::optional<double> tokens;
     /// F / P, unless some step's F or P is unknown.
     std::optional<Amount> useful;
@@ -33,12 +42,16 @@ struct Tally {
 
     /// W: the window less unknown time.
     Amount accounted() const;
+    /// The kept steps less their slowdowns.
+    Amount healthy() const;
     Amount inLayer(Layer layer) const;
     /// Gaps this short cannot be seen in a picture of the window.
     Duration invisibleGap() const { return window.length() / 4000; }
 
 private:
     void addTraining(const History& history, const Interval& interval, const Amount& amount);
+
+    void fitSlowdowns();
 
     bool anyStep_ = false;
 };

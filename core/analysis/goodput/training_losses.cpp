@@ -29,7 +29,7 @@ Evidence citeSpan(const Profile& profile, const ActivityExample& example) {
 class TrainingSplit {
 public:
     TrainingSplit(const History& history, const Tally& tally)
-        : history_(&history), tally_(&tally), training_(tally.states[State::Training]) {
+        : history_(&history), tally_(&tally), training_(tally.healthy()) {
         for (const AttemptTally& attempt : tally.attempts) {
             ranges_.insert(ranges_.end(), attempt.training.begin(), attempt.training.end());
         }
@@ -170,7 +170,7 @@ private:
                 }
                 Cause cause{
                     fmt::format("Steps of attempt {}", i + 1),
-                    fmt::format(R"(The mean of the ranks' "{}" times, summed over the kept steps.)",
+                    fmt::format(R"(The ranks' mean "{}" time in kept steps, less any slowdown.)",
                                 key)};
                 citeIfAny(cause, part.largest,
                           "The step with the most: " + formatDuration(part.largestTime));
@@ -194,7 +194,7 @@ private:
             return sum;
         };
         const double room = std::max(0.0, (training_ - tally_->useful.value_or(Amount())).weight);
-        if (const double known = total().weight; known > room && tally_->useful) {
+        if (const double known = total().weight; known > room) {
             for (auto& [id, loss] : losses_) {
                 loss.basis = Basis::Estimated;
                 loss.basisNote = "scaled down to leave the time that the model's FLOPs need";

@@ -4,7 +4,7 @@
 
 namespace badput {
 
-/// The bars that split the kept steps' time, `Useful` among them, with no amounts yet.
+/// The bars that split the kept steps' healthy time, `Useful` among them, with no amounts yet.
 std::vector<Loss> trainingLosses(const History& history, const Tally& tally);
 
 } // namespace badput

@@ -1,5 +1,6 @@
 #include "core/analysis/goodput/waterfall.h"
 
+#include "core/analysis/goodput/slow_losses.h"
 #include "core/analysis/goodput/state_losses.h"
 #include "core/analysis/goodput/training_losses.h"
 #include "core/model/units.h"
@@ -38,6 +39,7 @@ std::vector<Loss> buildWaterfall(const History& history, const Tally& tally) {
         return {};
     }
     std::vector<Loss> losses = stateLosses(history, tally);
+    std::ranges::move(slowLosses(history, tally), std::back_inserter(losses));
     std::ranges::move(trainingLosses(history, tally), std::back_inserter(losses));
     for (Loss& loss : losses) {
         loss.title = loss.title.empty() ? describe(loss.id).title : loss.title;

@@ -41,6 +41,12 @@ struct Phase {
     SourceLine where;
 };
 
+/// The part of a step's time that one finding accounts for.
+struct StepSlowdown {
+    std::size_t finding = 0;
+    Share share = 0;
+};
+
 /// Steps on the ledger: one, or several where the log skips some.
 struct Step {
     const JobStep* logged = nullptr; ///< The last of them, or the next that was logged.
@@ -51,6 +57,7 @@ struct Step {
     bool averaged = false; ///< Their lengths are a mean, not measured one by one.
     bool kept = true;
     bool redoneInAttempt = false;
+    std::vector<StepSlowdown> slowdowns{};
 
     StepNumber first() const { return last - count + 1; }
     Duration each() const { return worked / count; }
@@ -98,6 +105,20 @@ struct Evidence {
     std::optional<TimeRange> span{}; ///< For a span of a trace, when it was.
 };
 
+/// One metric of the suspects beside their peers', before and during an episode.
+struct PeerSeries {
+    struct Point {
+        Time time;
+        float suspects = 0;
+        float peersLow = 0;
+        float peersHigh = 0;
+    };
+    std::string summary;
+    TimeRange range;
+    TimeRange episode;
+    std::vector<Point> points;
+};
+
 /// Why something was lost, in words, with what proves it.
 struct Cause {
     std::string title;
@@ -106,7 +127,27 @@ struct Cause {
     std::vector<std::string> hosts{};
     std::vector<Rank> ranks{};
     std::vector<Evidence> evidence{};
+    std::vector<PeerSeries> series{};
 };
+
+/// One cause of slow steps over one episode.
+struct Finding {
+    SlowCause cause = SlowCause::Unexplained;
+    TimeRange range;
+    StepNumber firstStep = 0;
+    StepNumber lastStep = 0;
+    std::optional<StepNumber> period;
+    std::string reason; ///< What the telemetry shows, as a key of resources/advice.json; or empty.
+    Cause words;
+};
+
+/// The ways in which GPU tools say how busy a GPU is.
+enum class Usage : std::uint8_t { Busy, Occupancy, Tensor, Memory };
+template <>
+struct Names<Usage> {
+    static constexpr std::array values{"gpu_util", "sm_occupancy", "tensor_active", "dram_active"};
+};
+using Utilisation = PerEnum<Usage, std::optional<Share>>;
 
 struct Incident {
     std::size_t attempt = 0;
@@ -138,6 +179,8 @@ struct History {
     std::vector<Fault> faults;
     std::vector<Attempt> attempts;
     std::vector<Incident> incidents;
+    std::vector<Finding> findings; ///< In order of their first step.
+    Utilisation utilisation;
     TimeRange window;
     std::vector<Interval> ledger; ///< Tiles the window.
     /// What the time after the window is, if the user extends it; nothing after a completed run.

@@ -2,6 +2,7 @@
 
 #include "core/analysis/steps/job_steps.h"
 #include "core/analysis/steps/rank_measures.h"
+#include "core/analysis/steps/slow_ranks.h"
 #include "core/analysis/traces/gpu_profile.h"
 #include "core/store/row_pool.h"
 #include "core/store/schema.h"
@@ -161,13 +162,23 @@ void deriveAll(CaseWriter& file, Progress& progress) {
     RankReducer summaries(whole.length() / summaryColumns,
                           static_cast<int>(1 + rows / mostSummaryCells),
                           [&](const RankSummary& summary) { file.add(summary); });
+    std::array finders{SlowRankFinder(SlowCause::Straggler), SlowRankFinder(SlowCause::DataStall)};
     sweepSteps(file, chunks, progress, [&](const Execution& execution) {
-        jobSteps.add(execution);
-        summaries.add(measurer.measure(execution));
+        const RankSummary& measured = measurer.measure(execution);
+        summaries.add(measured);
+        for (SlowRankFinder& finder : finders) {
+            finder.add(jobSteps.size(), measurer);
+        }
+        jobSteps.add(execution, balanceOf(measurer, measured.means[Measure::OwnWork],
+                                          measured.means[Measure::Data]));
     });
     summaries.flush();
 
     Derived derived = jobSteps.finish();
+    for (SlowRankFinder& finder : finders) {
+        std::ranges::move(finder.finish(), std::back_inserter(derived.episodes));
+    }
+    priceRankEpisodes(file, chunks, ranks, derived, progress);
     derived.profiles = std::move(profiles);
     file.add(derived);
     file.setMeta(meta::analysisVersion, analysisVersion);

@@ -7,7 +7,7 @@
 namespace badput {
 
 /// Raise it whenever anything derived would come out differently; case files then derive it anew.
-constexpr std::string_view analysisVersion = "1";
+constexpr std::string_view analysisVersion = "2";
 
 /// Replaces the derived data of a case file, but for the tables that repeat the report.
 void deriveAll(CaseWriter& file, Progress& progress);

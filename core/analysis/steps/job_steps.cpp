@@ -57,11 +57,12 @@ void takeMeans(std::span<const StepRecord> rows, JobStep& step) {
 
 } // namespace
 
-void JobStepBuilder::add(const Execution& execution) {
+void JobStepBuilder::add(const Execution& execution, const StepBalance& balance) {
     const std::span<const StepRecord> rankRows = execution.rankRows();
     JobStep& step = steps_.emplace_back();
     step.number = execution.number;
     step.range = execution.range;
+    step.balance = balance;
     step.ranks = static_cast<int>(rankRows.size());
     step.wholeJob = rankRows.size() < execution.rows.size();
     if (step.wholeJob) {
@@ -85,7 +86,7 @@ void JobStepBuilder::add(const Execution& execution) {
 }
 
 Derived JobStepBuilder::finish() {
-    return {std::move(steps_), {allRanks_.begin(), allRanks_.end()}, {}};
+    return {std::move(steps_), {allRanks_.begin(), allRanks_.end()}, {}, {}};
 }
 
 } // namespace badput

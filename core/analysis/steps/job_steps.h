@@ -10,7 +10,8 @@ namespace badput {
 /// Reduces each execution, in order, to one row for the whole job.
 class JobStepBuilder {
 public:
-    void add(const Execution& execution);
+    void add(const Execution& execution, const StepBalance& balance);
+    std::size_t size() const { return steps_.size(); }
     /// Fills the steps and ranks.
     Derived finish();
 

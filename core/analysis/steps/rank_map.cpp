@@ -34,6 +34,11 @@ void inherit(RankRecord& record, const RankRecord& earlier) {
 
 } // namespace
 
+bool samePciAddress(std::string_view a, std::string_view b) {
+    const auto address = pciAddress(a);
+    return address && address == pciAddress(b);
+}
+
 RankMap::RankMap(std::vector<RankRecord> records) {
     sortByContent(records, [](const RankRecord& r) {
         return std::tie(r.rank, r.from, r.host, r.gpuIndex, r.pci, r.stage, r.labels);
@@ -73,11 +78,10 @@ std::string RankMap::hostOf(Rank rank, Time time) const {
 
 std::optional<Rank> RankMap::rankOn(std::string_view host, std::optional<int> gpuIndex,
                                     std::string_view pci, Time time) const {
-    const auto address = pciAddress(pci);
     for (const auto& entry : placements_) {
         const RankRecord& place = *at(entry.first, time);
         if (!host.empty() && place.host == host &&
-            (gpuIndex ? place.gpuIndex == gpuIndex : address && pciAddress(place.pci) == address)) {
+            (gpuIndex ? place.gpuIndex == gpuIndex : samePciAddress(pci, place.pci))) {
             return place.rank;
         }
     }

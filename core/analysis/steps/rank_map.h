@@ -6,6 +6,8 @@
 
 namespace badput {
 
+bool samePciAddress(std::string_view a, std::string_view b);
+
 /// Where each rank ran, and when: spares replace hosts between attempts.
 class RankMap {
 public:

@@ -3,6 +3,7 @@
 #include "core/analysis/statistics.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace badput {
 namespace {
@@ -28,9 +29,25 @@ void RankMeasurer::groupByStage(Time time) {
     }
     stages_.clear();
     for (auto& entry : byStage) {
-        stages_.push_back(std::move(entry.second));
+        stages_.push_back({entry.first, std::move(entry.second)});
     }
+    allRows_.resize(result_.ranks.size());
+    std::iota(allRows_.begin(), allRows_.end(), 0);
     period_ = map_->periodAt(time);
+}
+
+/// The lower median, so that of two ranks the slower stands out in full. NaN without two values.
+float RankMeasurer::medianOf(const std::vector<float>& values,
+                             const std::vector<std::size_t>& rows) {
+    // An even sample of a large group is as good, and an odd stride meets every GPU of a host.
+    const std::size_t stride = (rows.size() / 128) | 1U;
+    scratch_.clear();
+    for (std::size_t i = 0; i < rows.size(); i += stride) {
+        if (!std::isnan(values[rows[i]])) {
+            scratch_.push_back(values[rows[i]]);
+        }
+    }
+    return scratch_.size() > 1 ? quantileInPlace(scratch_, 0.5) : NAN;
 }
 
 const RankSummary& RankMeasurer::measure(const Execution& execution) {
@@ -55,19 +72,15 @@ const RankSummary& RankMeasurer::measure(const Execution& execution) {
         means[Measure::Comm][i] = secondsOrNan(rows[i].comm);
     }
     const std::vector<float>& own = means[Measure::OwnWork];
-    for (const std::vector<std::size_t>& stage : stages_) {
-        scratch_.clear();
-        for (const std::size_t i : stage) {
-            if (own[i] > 0) {
-                scratch_.push_back(own[i]);
-            }
-        }
-        // The lower median, so that of two ranks the slower one stands out in full.
-        const float usual = scratch_.size() > 1 ? quantileInPlace(scratch_, 0.5) : NAN;
-        for (const std::size_t i : stage) {
-            means[Measure::Excess][i] = own[i] / usual - 1;
+    usualWork_.resize(rows.size());
+    for (const Stage& stage : stages_) {
+        const float usual = medianOf(own, stage.rows);
+        for (const std::size_t i : stage.rows) {
+            usualWork_[i] = usual;
+            means[Measure::Excess][i] = usual > 0 ? own[i] / usual - 1 : NAN;
         }
     }
+    usualData_ = medianOf(means[Measure::Data], allRows_);
     return result_;
 }
 

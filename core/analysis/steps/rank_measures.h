@@ -17,13 +17,31 @@ public:
     /// The result lasts until the next call.
     const RankSummary& measure(const Execution& execution);
 
+    struct Stage {
+        std::optional<int> number;
+        std::vector<std::size_t> rows; ///< Indexes into the result's ranks.
+    };
+    const RankSummary& result() const { return result_; }
+    const std::vector<Stage>& stages() const { return stages_; }
+    /// For each rank, the median own work of its peers.
+    const std::vector<float>& usualWork() const { return usualWork_; }
+    float usualData() const { return usualData_; }
+    /// What a rank's extra time is a share of.
+    float scaleOf(std::size_t row) const {
+        return usualWork_[row] > 0 ? usualWork_[row] : result_.means[Measure::StepTime][row];
+    }
+
 private:
     void groupByStage(Time time);
+    float medianOf(const std::vector<float>& values, const std::vector<std::size_t>& rows);
 
     const RankMap* map_;
     RankSummary result_;
     std::optional<std::size_t> period_;
-    std::vector<std::vector<std::size_t>> stages_; ///< Indexes into `result_.ranks`.
+    std::vector<Stage> stages_;
+    std::vector<std::size_t> allRows_;
+    std::vector<float> usualWork_;
+    float usualData_ = 0;
     std::vector<float> scratch_;
 };
 

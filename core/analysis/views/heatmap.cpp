@@ -70,8 +70,8 @@ RankGrid coarsen(RankGrid grid, Duration width) {
 
 std::vector<HeatBand> groupRows(const RankGrid& grid, std::span<const Rank> ranks,
                                 const RankMap& map, Measure measure, Grouping grouping) {
-    std::map<RowKey, std::vector<HeatCell>> rows;
-    std::vector<std::vector<HeatCell>*> rowOfRank(ranks.size());
+    std::map<RowKey, HeatBand> rows;
+    std::vector<HeatBand*> rowOfRank(ranks.size());
     std::optional<std::size_t> period;
     for (std::size_t column = 0; column < grid.columns.size(); ++column) {
         const Time time = grid.columns[column].range.middle();
@@ -80,17 +80,21 @@ std::vector<HeatBand> groupRows(const RankGrid& grid, std::span<const Rank> rank
             period = now;
             std::ranges::transform(ranks, rowOfRank.begin(), [&](Rank rank) {
                 const RowKey key = rowKeyOf(rank, map.at(rank, time), grouping);
-                return &rows.try_emplace(key, grid.columns.size()).first->second;
+                HeatBand& row = rows[key];
+                row.cells.resize(grid.columns.size());
+                row.ranks.push_back(rank);
+                return &row;
             });
         }
         for (std::size_t i = 0; i < ranks.size(); ++i) {
-            keepWorse(measure, (*rowOfRank[i])[column], {grid.values[column][i], ranks[i]});
+            keepWorse(measure, rowOfRank[i]->cells[column], {grid.values[column][i], ranks[i]});
         }
     }
     std::vector<HeatBand> ordered;
     ordered.reserve(rows.size());
-    for (auto& [key, cells] : rows) {
-        ordered.push_back({key.second, std::move(cells)});
+    for (auto& [key, row] : rows) {
+        row.label = key.second;
+        ordered.push_back(std::move(row));
     }
     return ordered;
 }
@@ -157,6 +161,25 @@ std::string formatMeasure(Measure measure, float value) {
     return percent == 0 ? "0%" : fmt::format("{:+g}%", percent);
 }
 
+void outlineFindings(Heatmap& heatmap, std::span<const Finding> findings) {
+    for (const Finding& finding : findings) {
+        const auto isCulprit = [&](Rank rank) {
+            return std::ranges::binary_search(finding.words.ranks, rank);
+        };
+        bool open = false;
+        for (std::size_t band = 0; band < heatmap.bands.size() && !finding.words.ranks.empty();
+             ++band) {
+            const bool holds = std::ranges::any_of(heatmap.bands[band].ranks, isCulprit);
+            if (holds && !open) {
+                heatmap.outlines.push_back({finding.range, band, band});
+            } else if (holds) {
+                heatmap.outlines.back().lastBand = band;
+            }
+            open = holds;
+        }
+    }
+}
+
 Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOptions& options,
                      TimeRange range, int mostColumns, int mostBands, Progress& progress) {
     Heatmap heatmap;
@@ -195,6 +218,7 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
             heatmap.bands.push_back(std::move(row));
             continue;
         }
+        std::ranges::copy(row.ranks, std::back_inserter(heatmap.bands.back().ranks));
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
             keepWorse(heatmap.measure, heatmap.bands.back().cells[column], row.cells[column]);
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/history/history.h"
 #include "core/analysis/views/rank_grid.h"
 
 namespace badput {
@@ -38,6 +39,14 @@ struct HeatCell {
 struct HeatBand {
     std::string label; ///< Of its first row.
     std::vector<HeatCell> cells;
+    std::vector<Rank> ranks{};
+};
+
+/// Neighbouring bands that hold a finding's culprits.
+struct Outline {
+    TimeRange range;
+    std::size_t firstBand = 0;
+    std::size_t lastBand = 0;
 };
 
 struct Heatmap {
@@ -45,6 +54,7 @@ struct Heatmap {
     Grouping grouping = Grouping::ByRank;
     std::vector<StepSpan> columns;
     std::vector<HeatBand> bands;
+    std::vector<Outline> outlines;
     std::size_t firstRow = 0;
     std::size_t rowsShown = 0;
     std::size_t rowsInAll = 0;
@@ -56,6 +66,8 @@ struct Heatmap {
     /// 0 for a usual value and 1 for the worst.
     float severity(float value) const { return (value - usual) / (worst - usual); }
 };
+
+void outlineFindings(Heatmap& heatmap, std::span<const Finding> findings);
 
 Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOptions& options,
                      TimeRange range, int mostColumns, int mostBands, Progress& progress);

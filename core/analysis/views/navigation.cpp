@@ -38,6 +38,27 @@ void findSteps(const History& history, std::string query, std::vector<SearchHit>
     });
 }
 
+template <class Fits>
+Focus firstOccurrence(const Report& report, std::optional<LossId> id, Fits fits) {
+    const Loss* loss = id ? report.find(*id) : nullptr;
+    for (std::size_t i = 0; loss != nullptr && i < loss->occurrences.size(); ++i) {
+        if (fits(loss->occurrences[i])) {
+            return {id, i};
+        }
+    }
+    return {};
+}
+
+template <class Entry>
+std::vector<const Entry*> costliest(const std::vector<Entry>& entries, std::size_t most) {
+    std::vector<const Entry*> sorted(entries.size());
+    std::ranges::transform(entries, sorted.begin(), [](const Entry& entry) { return &entry; });
+    std::ranges::stable_sort(sorted, std::greater(),
+                             [](const Entry* entry) { return entry->lost.weight; });
+    sorted.resize(std::min(sorted.size(), most));
+    return sorted;
+}
+
 } // namespace
 
 Focused resolve(const Report& report, const Focus& focus) {
@@ -71,15 +92,36 @@ std::vector<TimeRange> rangesOf(const Report& report, const Focus& focus) {
 
 Focus focusAt(const History& history, const Report& report, Time time) {
     const auto moment = momentAt(history, time);
-    const auto id = moment ? lossOf(moment->interval.state) : std::nullopt;
-    const Loss* loss = id ? report.find(*id) : nullptr;
-    for (std::size_t i = 0; loss != nullptr && i < loss->occurrences.size(); ++i) {
-        if (std::ranges::any_of(loss->occurrences[i].ranges,
-                                [&](TimeRange r) { return r.contains(time); })) {
-            return {id, i};
-        }
+    if (moment && moment->step != nullptr && !moment->step->slowdowns.empty()) {
+        const std::size_t largest =
+            std::ranges::max(moment->step->slowdowns, {}, &StepSlowdown::share).finding;
+        return focusOnFinding(history, report, history.findings[largest]);
     }
-    return {};
+    return firstOccurrence(report, moment ? lossOf(moment->interval.state) : std::nullopt,
+                           [&](const Occurrence& occurrence) {
+                               return std::ranges::any_of(occurrence.ranges, [&](TimeRange r) {
+                                   return r.contains(time);
+                               });
+                           });
+}
+
+Focus focusOnFinding(const History& history, const Report& report, const Finding& finding) {
+    const auto index = static_cast<std::size_t>(&finding - history.findings.data());
+    return firstOccurrence(report, lossOf(finding.cause),
+                           [&](const Occurrence& o) { return o.finding == index; });
+}
+
+Focus focusOnRank(const Report& report, Rank rank, std::optional<Time> time) {
+    const auto blames = [&](const Occurrence& o) {
+        return std::ranges::binary_search(o.cause.ranks, rank) &&
+               (!time || o.ranges.front().unitedWith(o.ranges.back()).contains(*time));
+    };
+    const Focus slow = firstOccurrence(report, LossId::Straggler, blames);
+    return slow.loss ? slow : firstOccurrence(report, LossId::DataStall, blames);
+}
+
+std::vector<const SlowdownReport*> costliestSlowdowns(const Report& report, std::size_t most) {
+    return costliest(report.slowdowns, most);
 }
 
 Focus focusOf(const History& history, const Report& report, const Mark& mark) {
@@ -92,14 +134,7 @@ Focus focusOf(const History& history, const Report& report, const Mark& mark) {
 }
 
 std::vector<const IncidentReport*> costliestIncidents(const Report& report, std::size_t most) {
-    std::vector<const IncidentReport*> incidents;
-    incidents.reserve(report.incidents.size());
-    for (const IncidentReport& entry : report.incidents) {
-        incidents.push_back(&entry);
-    }
-    std::ranges::stable_sort(incidents, std::greater(),
-                             [](const auto* entry) { return entry->lost.weight; });
-    incidents.resize(std::min(incidents.size(), most));
+    std::vector<const IncidentReport*> incidents = costliest(report.incidents, most);
     std::ranges::sort(incidents, {}, &IncidentReport::index);
     return incidents;
 }

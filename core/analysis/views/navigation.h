@@ -30,6 +30,11 @@ Focus focusAt(const History& history, const Report& report, Time time);
 Focus focusOf(const History& history, const Report& report, const Mark& mark);
 /// The `most` that cost most, in order of time.
 std::vector<const IncidentReport*> costliestIncidents(const Report& report, std::size_t most);
+/// The `most` that cost most, costliest first.
+std::vector<const SlowdownReport*> costliestSlowdowns(const Report& report, std::size_t most);
+Focus focusOnFinding(const History& history, const Report& report, const Finding& finding);
+/// The costliest finding that blames a rank, at `time` if that is given.
+Focus focusOnRank(const Report& report, Rank rank, std::optional<Time> time);
 /// The losses without the result, largest first.
 std::vector<const Loss*> largestLosses(const Report& report);
 

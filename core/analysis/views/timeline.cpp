@@ -217,6 +217,16 @@ Timeline buildTimeline(const History& history, TimeRange range, int columns) {
     states.flush();
     addTracks(history, column, timeline);
     timeline.marks = marksIn(history, range, column);
+    for (const Finding& finding : history.findings) {
+        if (finding.range.overlaps(range)) {
+            const std::vector<Rank>& ranks = finding.words.ranks;
+            const std::string title(describe(lossOf(finding.cause)).title);
+            timeline.episodes.push_back(
+                {finding.range, ranks.empty() ? title : title + " · " + formatRanks(ranks)});
+        }
+    }
+    std::ranges::stable_sort(timeline.episodes, std::greater(),
+                             [](const Episode& e) { return e.range.length(); });
     return timeline;
 }
 

@@ -47,10 +47,16 @@ struct Mark {
     std::optional<std::size_t> incident{};
 };
 
+struct Episode {
+    TimeRange range;
+    std::string label;
+};
+
 struct Timeline {
     TimeRange range;
     std::vector<StateBlock> states;
-    std::vector<Mark> marks; ///< In order of time.
+    std::vector<Mark> marks;       ///< In order of time.
+    std::vector<Episode> episodes; ///< Of slowdowns, longest first.
     PerEnum<Track, Series> tracks;
 };
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/analysis/history/history.h"
+#include "core/store/case_file.h"
+
+namespace badput {
+
+/// Compares each finding's suspects with their peers in the telemetry and by their labels, to say
+/// why they were slow; and takes the run's utilisation.
+void diagnoseSlowdowns(History& history, const CaseFile& file, std::span<const Source> sources);
+
+} // namespace badput

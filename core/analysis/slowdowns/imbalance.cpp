@@ -1,0 +1,71 @@
+#include "core/analysis/slowdowns/imbalance.h"
+
+#include "core/analysis/statistics.h"
+
+namespace badput {
+namespace {
+
+constexpr Share leastImbalance = 0.05;
+
+/// The stretches in which `shares` are raised. If it never falls well below the limit, the whole
+/// run is one stretch, so that an imbalance near the limit is not found in shreds.
+std::vector<Shift> raisedStretches(const std::vector<double>& shares) {
+    constexpr std::size_t radius = 7;
+    const std::vector<double> smooth = runningMedian(shares, radius);
+    std::vector<double> sorted = smooth;
+    const double floor = quantileInPlace(sorted, 0.05);
+    const double top = quantileInPlace(sorted, 0.99);
+    const bool throughout = floor >= 0.7 * leastImbalance || top - floor < 2.5 * noiseOf(shares);
+    const double limit = throughout ? 0 : std::max(0.7 * leastImbalance, 1.3 * floor);
+    std::vector<Shift> stretches;
+    for (std::size_t i = 0; i < smooth.size(); ++i) {
+        if (smooth[i] < limit) {
+            continue;
+        }
+        if (stretches.empty() || i - stretches.back().last > 3 * radius) {
+            stretches.push_back({i, i});
+        }
+        stretches.back().last = i;
+    }
+    return stretches;
+}
+
+void detect(std::vector<Pace>& paces, SlowCause cause, double Pace::* excess,
+            std::vector<Detection>& detections) {
+    constexpr std::size_t leastSteps = 8;
+    std::vector<double> shares(paces.size());
+    std::ranges::transform(paces, shares.begin(),
+                           [&](const Pace& p) { return p.*excess / toSeconds(p.step->each()); });
+    if (shares.empty() || std::ranges::max(shares) < leastImbalance) {
+        return;
+    }
+    for (const Shift stretch : raisedStretches(shares)) {
+        std::vector<double> inside(shares.begin() + static_cast<std::ptrdiff_t>(stretch.first),
+                                   shares.begin() + static_cast<std::ptrdiff_t>(stretch.last) + 1);
+        const double middle = quantileInPlace(inside, 0.5);
+        double sum = 0;
+        for (const double share : inside) {
+            sum += std::min(share, 3 * middle); // Rare spikes are pauses, not imbalance.
+        }
+        if (inside.size() < std::min(leastSteps, shares.size()) ||
+            sum < leastImbalance * static_cast<double>(inside.size())) {
+            continue;
+        }
+        Detection& detection = detections.emplace_back(Detection{cause});
+        for (std::size_t i = stretch.first; i <= stretch.last; ++i) {
+            const double cost = std::clamp(paces[i].*excess, 0.0, paces[i].parts[Part::Work]);
+            detection.costs.emplace_back(i, cost);
+            paces[i].parts[Part::Work] -= cost;
+            paces[i].*excess = 0;
+        }
+    }
+}
+
+} // namespace
+
+void detectImbalance(std::vector<Pace>& paces, std::vector<Detection>& detections) {
+    detect(paces, SlowCause::StageImbalance, &Pace::stageExcess, detections);
+    detect(paces, SlowCause::LoadImbalance, &Pace::spread, detections);
+}
+
+} // namespace badput

@@ -1,0 +1,196 @@
+#include "core/analysis/slowdowns/level_shifts.h"
+
+#include "core/analysis/statistics.h"
+
+#include <numeric>
+
+namespace badput {
+namespace {
+
+constexpr Share leastUnit = 0.012;
+constexpr Share leastSlowdown = 0.03;
+
+/// One series above its healthy level.
+struct Excess {
+    double level = 0;
+    double noise = 0;
+    std::vector<double> values;
+
+    double meanOver(Shift shift) const {
+        const auto inside = std::span(values).subspan(shift.first, shift.length());
+        return std::accumulate(inside.begin(), inside.end(), 0.0) /
+               static_cast<double>(inside.size());
+    }
+};
+
+/// The steps at the lowest level that the regime holds for a good while. The median would not do:
+/// most of a run may be slow.
+std::vector<std::size_t> healthySteps(const std::vector<double>& totals) {
+    const std::vector<double> smooth = runningMedian(totals, 5);
+    std::vector<double> sorted = smooth;
+    const double low = quantileInPlace(sorted, 0.08);
+    const double limit = low + std::max(1.6 * noiseOf(totals), 0.01 * low);
+    std::vector<std::size_t> healthy;
+    for (std::size_t i = 0; i < smooth.size(); ++i) {
+        if (smooth[i] <= limit) {
+            healthy.push_back(i);
+        }
+    }
+    return healthy;
+}
+
+Excess excessOf(std::vector<double> values, const std::vector<std::size_t>& healthy) {
+    std::vector<double> sample(healthy.size());
+    std::ranges::transform(healthy, sample.begin(), [&](std::size_t i) { return values[i]; });
+    Excess excess{median(std::move(sample)), noiseOf(values), std::move(values)};
+    for (double& value : excess.values) {
+        value -= excess.level;
+    }
+    return excess;
+}
+
+std::vector<Shift> shiftsIn(const Excess& excess, double step) {
+    const double unit = std::max(0.8 * excess.noise, leastUnit * step);
+    ShiftDetector detector;
+    std::vector<Shift> shifts;
+    for (std::size_t i = 0; i <= excess.values.size(); ++i) {
+        auto shift = i < excess.values.size()
+                         ? detector.add(i, static_cast<float>(excess.values[i] / unit))
+                         : detector.finish();
+        if (!shift || excess.meanOver(*shift) < leastSlowdown * step) {
+            continue;
+        }
+        // Noise just outside a sharp edge gets counted in; a ramp must keep its low end.
+        const double edge = std::min(excess.meanOver(*shift) / 2, 3 * excess.noise);
+        while (excess.values[shift->first] < edge) {
+            ++shift->first;
+        }
+        while (excess.values[shift->last] < edge) {
+            --shift->last;
+        }
+        shifts.push_back(*shift);
+    }
+    return shifts;
+}
+
+class ShiftAnalysis {
+public:
+    ShiftAnalysis(const std::vector<Pace>& paces, Shift regime)
+        : paces_(std::span(paces).subspan(regime.first, regime.length())), offset_(regime.first) {
+        const auto seriesOf = [&](auto valueOf) {
+            std::vector<double> values(paces_.size());
+            std::ranges::transform(paces_, values.begin(),
+                                   [&](const Pace& p) { return valueOf(p) / p.load; });
+            return values;
+        };
+        const std::vector<double> totals = seriesOf([](const Pace& p) { return p.total(); });
+        const std::vector<std::size_t> healthy = healthySteps(totals);
+        total_ = excessOf(totals, healthy);
+        for (const Part part : allOf<Part>()) {
+            parts_[part] =
+                excessOf(seriesOf([part](const Pace& p) { return p.parts[part]; }), healthy);
+        }
+    }
+
+    void detect(std::vector<Detection>& detections) {
+        if (total_.level <= 0) {
+            return;
+        }
+        findCandidates();
+        // Each step's excess is divided among the parts that grew, so no second counts twice.
+        std::vector<double> claimed(paces_.size());
+        for (const Candidate& candidate : candidates_) {
+            for (std::size_t i = candidate.shift.first; i <= candidate.shift.last; ++i) {
+                claimed[i] += claimOf(candidate, i);
+            }
+        }
+        for (const Candidate& candidate : candidates_) {
+            Detection& detection = detections.emplace_back(describe(candidate));
+            for (std::size_t i = candidate.shift.first; i <= candidate.shift.last; ++i) {
+                const double cost =
+                    std::max(total_.values[i], 0.0) * claimOf(candidate, i) / claimed[i];
+                detection.costs.emplace_back(offset_ + i, cost * paces_[i].load);
+            }
+        }
+    }
+
+private:
+    struct Candidate {
+        Shift shift;
+        std::optional<Part> part; ///< None: no single part grew enough.
+    };
+
+    const Excess& seriesOf(const Candidate& candidate) const {
+        return candidate.part ? parts_[*candidate.part] : total_;
+    }
+    double claimOf(const Candidate& candidate, std::size_t i) const {
+        return std::max(seriesOf(candidate).values[i], 1e-6 * total_.level);
+    }
+    double growthOf(Part part, Shift shift) const {
+        return parts_[part].meanOver(shift) / std::max(parts_[part].level, 1e-9);
+    }
+
+    void findCandidates() {
+        for (const Part part : allOf<Part>()) {
+            for (const Shift shift : shiftsIn(parts_[part], total_.level)) {
+                // Time that only moved between parts is no loss; nor is a part to blame for growing
+                // in step with the work.
+                const bool alongWithWork =
+                    std::ranges::any_of(candidates_, [&](const Candidate& other) {
+                        return other.part == Part::Work && other.shift.overlapWith(shift) > 0.7 &&
+                               growthOf(part, shift) < 2 * growthOf(Part::Work, shift);
+                    });
+                if (total_.meanOver(shift) >= std::max(parts_[part].meanOver(shift) / 2,
+                                                       0.8 * leastSlowdown * total_.level) &&
+                    !alongWithWork) {
+                    candidates_.push_back({shift, part});
+                }
+            }
+        }
+        for (const Shift shift : shiftsIn(total_, total_.level)) {
+            if (std::ranges::none_of(candidates_, [&](const Candidate& c) {
+                    return c.shift.overlapWith(shift) > 0;
+                })) {
+                candidates_.push_back({shift, std::nullopt});
+            }
+        }
+    }
+
+    Detection describe(const Candidate& candidate) const {
+        const Shift shift = candidate.shift;
+        const std::size_t third = shift.length() / 3;
+        const double early = seriesOf(candidate).meanOver({shift.first, shift.first + third});
+        const double late = seriesOf(candidate).meanOver({shift.last - third, shift.last});
+        const Pace& first = paces_[shift.first];
+        Detection detection;
+        detection.drifts = late > 1.7 * early;
+        if (first.step == first.attempt->steps.data() && early > 1.7 * late) {
+            detection.cause = SlowCause::Warmup;
+        } else if (candidate.part == Part::Data) {
+            detection.cause = SlowCause::DataStall;
+        } else if (candidate.part == Part::Transfer &&
+                   (first.step->logged->comm || first.step->logged->data)) {
+            // With compute alone, the rest of a step could as well be the wait for data.
+            detection.cause = SlowCause::Network;
+        }
+        return detection;
+    }
+
+    std::span<const Pace> paces_;
+    std::size_t offset_;
+    Excess total_;
+    PerEnum<Part, Excess> parts_;
+    std::vector<Candidate> candidates_;
+};
+
+} // namespace
+
+void detectLevelShifts(const std::vector<Pace>& paces, Shift regime,
+                       std::vector<Detection>& detections) {
+    constexpr std::size_t leastSteps = 12;
+    if (regime.length() >= leastSteps) {
+        ShiftAnalysis(paces, regime).detect(detections);
+    }
+}
+
+} // namespace badput

@@ -1,0 +1,161 @@
+#include "core/analysis/slowdowns/pace.h"
+
+#include "core/analysis/statistics.h"
+
+#include <cmath>
+
+namespace badput {
+namespace {
+
+void splitIntoParts(Pace& pace, double total, bool byRanks, bool byJob) {
+    const JobStep& logged = *pace.step->logged;
+    const auto seconds = [&](Duration time) { return toSeconds(time) * pace.perLogged; };
+    if (byRanks && logged.balance.work) {
+        pace.stageExcess = seconds(logged.balance.stageExcess);
+        pace.spread = seconds(logged.balance.spread);
+        pace.parts[Part::Work] =
+            std::min(total, seconds(*logged.balance.work) + pace.stageExcess + pace.spread);
+        pace.parts[Part::Data] =
+            std::min(total - pace.parts[Part::Work], seconds(logged.balance.data));
+        pace.parts[Part::Transfer] = total - pace.total();
+    } else {
+        pace.parts[Part::Data] = byJob ? std::min(total, seconds(logged.data.valueOr({}))) : 0;
+        pace.parts[Part::Transfer] =
+            byJob ? std::min(total - pace.total(), seconds(logged.comm.valueOr({}))) : 0;
+        pace.parts[Part::Work] = total - pace.total();
+    }
+}
+
+double plannedWork(const History& history, const Step& step) {
+    const Capacity& capacity = history.settings.at(step.range.middle());
+    const double tokens = capacity.tokensOf(*step.logged).value_or(0);
+    const auto flops = capacity.flopsOf(*step.logged);
+    // Logged tokens show a batch ramp that the settings leave out.
+    const double planned =
+        capacity.plannedTokens().value_or(step.logged->jobTokens && flops ? 0 : tokens);
+    const bool fixedFlops = flops && capacity.settings.number("flops_per_step");
+    if (fixedFlops && tokens > 0) {
+        return planned > 0 ? *flops * tokens / planned : *flops * tokens;
+    }
+    return std::max(flops.value_or(tokens), 1.0);
+}
+
+/// Token counts may jitter while the time of a padded step does not.
+void setLoads(std::span<Pace> paces, std::span<const double> works) {
+    std::vector<double> raw;
+    std::vector<double> perWork;
+    for (std::size_t i = 0; i < paces.size(); ++i) {
+        raw.push_back(paces[i].total());
+        perWork.push_back(raw.back() * works.front() / works[i]);
+    }
+    const bool follows = noiseOf(perWork) <= 1.5 * noiseOf(raw) + 1e-3 * raw.front();
+    for (std::size_t i = 0; i < paces.size() && follows; ++i) {
+        paces[i].load = works[i] / works.front();
+    }
+}
+
+} // namespace
+
+std::vector<Pace> measurePaces(History& history, const Derived& derived,
+                               std::vector<Detection>& detections) {
+    std::vector<Pace> paces;
+    std::vector<double> totals;
+    for (Attempt& attempt : history.attempts) {
+        for (Step& step : attempt.steps) {
+            const Duration logged = step.logged->range.length();
+            if (step.each() > Duration() && logged > Duration()) {
+                paces.push_back(
+                    {&attempt, &step, step.averaged ? ratio(step.each(), logged) : 1, 1, 0, 0, {}});
+                totals.push_back(toSeconds(step.each()));
+            }
+        }
+    }
+    for (const RankEpisode& episode : derived.episodes) {
+        Detection& detection = detections.emplace_back(Detection{episode.cause, {}, &episode});
+        const JobStep* first = &derived.steps.at(episode.firstStep);
+        auto pace = std::ranges::lower_bound(paces, first, {},
+                                             [](const Pace& p) { return p.step->logged; });
+        for (; pace != paces.end() && pace->step->logged - first < std::ssize(episode.costs);
+             ++pace) {
+            const auto index = static_cast<std::size_t>(pace - paces.begin());
+            const Duration cost =
+                episode.costs[static_cast<std::size_t>(pace->step->logged - first)];
+            detection.costs.emplace_back(
+                index, std::min(toSeconds(cost) * pace->perLogged, totals[index]));
+            totals[index] -= detection.costs.back().second;
+        }
+    }
+    // Parts that come and go with the logging would look like changes of pace.
+    const auto mostly = [&](auto has) {
+        return std::ranges::count_if(paces, has) * 20 >= std::ssize(paces) * 19;
+    };
+    const bool byRanks =
+        mostly([](const Pace& p) { return static_cast<bool>(p.step->logged->balance.work); });
+    const bool byJob =
+        mostly([](const Pace& p) { return p.step->logged->data || p.step->logged->comm; });
+    for (std::size_t i = 0; i < paces.size(); ++i) {
+        splitIntoParts(paces[i], totals[i], byRanks, byJob);
+    }
+    return paces;
+}
+
+std::vector<Shift> findRegimes(const History& history, std::vector<Pace>& paces) {
+    // Efficiency changes with the batch, so only steps of similar size are compared.
+    constexpr double similar = 0.1;
+    std::vector<double> works(paces.size());
+    std::ranges::transform(paces, works.begin(),
+                           [&](const Pace& p) { return plannedWork(history, *p.step); });
+    const std::vector<double> steady = runningMedian(works, 2);
+    const double tolerance =
+        works.empty() ? 0 : std::max(similar, 3 * noiseOf(works) / median(works));
+    const auto hardware = [&](std::size_t i) {
+        const Capacity& capacity = history.settings.at(paces[i].step->range.middle());
+        return std::tuple(capacity.gpus, capacity.peakFlops, capacity.settings.number("seq_len"));
+    };
+    std::vector<Shift> regimes;
+    for (std::size_t i = 0; i < paces.size(); ++i) {
+        const std::size_t first = regimes.empty() ? 0 : regimes.back().first;
+        const bool samePeriod =
+            i > 0 && &history.settings.at(paces[i].step->range.middle()) ==
+                         &history.settings.at(paces[i - 1].step->range.middle());
+        const auto ranksAt = [&](std::size_t at) {
+            return paces[at].attempt->steps.front().logged->ranks;
+        };
+        const bool resized =
+            i > 0 && ranksAt(i) != ranksAt(i - 1) && !history.settings.weighsGpus();
+        if (i == 0 || resized || std::abs(steady[i] / steady[first] - 1) > tolerance ||
+            (!samePeriod && hardware(i) != hardware(first))) {
+            regimes.push_back({i, i});
+        }
+        regimes.back().last = i;
+    }
+    for (const Shift regime : regimes) {
+        setLoads(std::span(paces).subspan(regime.first, regime.length()),
+                 std::span(works).subspan(regime.first, regime.length()));
+    }
+    return regimes;
+}
+
+double noiseOf(std::span<const double> values) {
+    constexpr double medianChange = 0.954;
+    std::vector<double> changes;
+    for (std::size_t i = 1; i < values.size(); ++i) {
+        changes.push_back(std::abs(values[i] - values[i - 1]));
+    }
+    return changes.empty() ? 0 : quantileInPlace(changes, 0.5) / medianChange;
+}
+
+std::vector<double> runningMedian(std::span<const double> values, std::size_t radius) {
+    std::vector<double> medians(values.size());
+    std::vector<double> window;
+    const std::size_t width = std::min(2 * radius + 1, values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const auto around =
+            values.subspan(std::min(i - std::min(i, radius), values.size() - width), width);
+        window.assign(around.begin(), around.end());
+        medians[i] = quantileInPlace(window, 0.5);
+    }
+    return medians;
+}
+
+} // namespace badput

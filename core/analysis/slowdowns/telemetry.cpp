@@ -1,0 +1,194 @@
+#include "core/analysis/slowdowns/telemetry.h"
+
+#include "core/model/text.h"
+
+#include <re2/re2.h>
+
+namespace badput {
+namespace {
+
+constexpr double metricScale = 1e6;
+
+/// "Node7.cluster:9400" and "node7" are one host. An address keeps its dots.
+std::string shortHost(std::string_view host) {
+    const bool address = !host.empty() && host.front() >= '0' && host.front() <= '9';
+    return lowercase(host.substr(0, host.find_first_of(address ? ":" : ".:")));
+}
+
+/// Evenly spread, so that reading stays quick however much was logged.
+std::vector<ChunkInfo> atMost(std::size_t most, std::vector<ChunkInfo> chunks) {
+    if (chunks.size() > most) {
+        for (std::size_t i = 1; i < most; ++i) {
+            chunks[i] = chunks[i * chunks.size() / most];
+        }
+        chunks.resize(most);
+    }
+    return chunks;
+}
+
+class DeviceIndex {
+public:
+    DeviceIndex(const RankMap& ranks, Time time, std::span<const Source> sources,
+                std::vector<Device>& devices)
+        : ranks_(&ranks), time_(time), sources_(sources), devices_(&devices) {
+        for (const Rank rank : ranks.ranks()) {
+            if (const RankRecord& place = *ranks.at(rank, time); !place.host.empty()) {
+                hosts_[shortHost(place.host)].push_back(&place);
+            }
+        }
+    }
+
+    std::size_t of(const MetricRecord& sample) {
+        const auto key = std::tuple(sample.host.empty() ? sample.source : SourceId(), sample.host,
+                                    sample.gpuIndex, sample.pci, sample.rank);
+        if (key != lastKey_ || devices_->empty()) {
+            const auto known = known_.find(key);
+            last_ = known != known_.end() ? known->second
+                                          : known_.emplace(key, add(sample)).first->second;
+            lastKey_ = key;
+        }
+        return last_;
+    }
+
+private:
+    using Key = std::tuple<SourceId, std::string, Maybe<std::int32_t>, std::string, Maybe<Rank>>;
+
+    /// nvidia-smi and dcgmi print no host, so their file's name or folder must.
+    std::string hostOfFile(SourceId source) const {
+        const std::string name =
+            lowercase(indexOf(source) < sources_.size() ? sources_[indexOf(source)].name : "");
+        for (const auto& entry : hosts_) {
+            if (hosts_.size() == 1 ||
+                (name.find(entry.first) != std::string::npos &&
+                 RE2::PartialMatch(name, "(^|[^a-z0-9])" + RE2::QuoteMeta(entry.first) +
+                                             "($|[^a-z0-9])"))) {
+                return entry.first;
+            }
+        }
+        return {};
+    }
+
+    std::size_t add(const MetricRecord& sample) {
+        Device device{std::string(sample.host), std::nullopt,
+                      !sample.rank && !sample.gpuIndex && sample.pci.empty()};
+        if (sample.rank) {
+            device = {ranks_->hostOf(*sample.rank, time_), *sample.rank};
+        } else if (const auto host = hosts_.find(sample.host.empty() ? hostOfFile(sample.source)
+                                                                     : shortHost(sample.host));
+                   host != hosts_.end()) {
+            device.host = host->second.front()->host;
+            for (const RankRecord* place : host->second) {
+                const bool byAddress = !sample.pci.empty() && !place->pci.empty();
+                if (byAddress ? samePciAddress(sample.pci, place->pci)
+                              : sample.gpuIndex && place->gpuIndex == *sample.gpuIndex) {
+                    device.rank = place->rank;
+                }
+            }
+        }
+        devices_->push_back(std::move(device));
+        return devices_->size() - 1;
+    }
+
+    const RankMap* ranks_;
+    Time time_;
+    std::span<const Source> sources_;
+    std::vector<Device>* devices_;
+    std::map<std::string, std::vector<const RankRecord*>> hosts_;
+    std::map<Key, std::size_t, std::less<>> known_;
+    Key lastKey_;
+    std::size_t last_ = 0;
+};
+
+void addSample(const MetricRecord& sample, TimeRange range, bool during, Samples& samples) {
+    constexpr std::size_t mostKept = 64;
+    const double value = static_cast<double>(sample.value) / metricScale;
+    if (range.contains(sample.start)) {
+        const auto bin = static_cast<std::size_t>(
+            ratio(sample.start - range.begin, range.length()) * telemetryBins);
+        if (bin < telemetryBins && samples.counts.at(bin) < mostKept) {
+            samples.sums.at(bin) += static_cast<float>(value);
+            // One sample of each bin stands for it, so that they spread over the whole stretch.
+            during = during && (samples.counts.at(bin) == 0 || samples.during.size() < 4);
+            ++samples.counts.at(bin);
+        }
+    }
+    if (during && samples.during.size() < mostKept) {
+        samples.during.push_back(value);
+        samples.example =
+            samples.during.size() <= 2 ? SourceLine{sample.source, sample.line} : samples.example;
+    }
+}
+
+} // namespace
+
+TelemetryReader::TelemetryReader(const CaseFile& file, std::span<const Source> sources,
+                                 const History& history)
+    : file_(&file), sources_(sources), history_(&history),
+      chunks_(file.chunks(ChunkKind::Metrics)) {}
+
+Telemetry TelemetryReader::around(TimeRange stretch) const {
+    Telemetry telemetry;
+    telemetry.range =
+        TimeRange{stretch.begin - stretch.length() * 2 / 3, stretch.end + stretch.length() / 3}
+            .clippedTo(history_->window);
+    const bool withUndated = ratio(stretch.length(), history_->window.length()) > 0.7;
+    std::vector<ChunkInfo> chunks = chunks_;
+    std::erase_if(chunks, [&](const ChunkInfo& chunk) {
+        const bool inRange =
+            chunk.range.end >= telemetry.range.begin && chunk.range.begin <= telemetry.range.end;
+        return !inRange && (!withUndated || chunk.range.begin != undated);
+    });
+    DeviceIndex devices(history_->ranks, stretch.middle(), sources_, telemetry.devices);
+    for (const ChunkInfo& chunk : atMost(120, std::move(chunks))) {
+        const RowBatch<MetricRecord> batch = file_->rows<MetricRecord>(chunk);
+        for (const MetricRecord& sample : batch.rows) {
+            const bool during =
+                sample.start == undated ? withUndated : stretch.contains(sample.start);
+            if (during || telemetry.range.contains(sample.start)) {
+                auto metric = telemetry.metrics.find(sample.name);
+                metric = metric != telemetry.metrics.end()
+                             ? metric
+                             : telemetry.metrics.try_emplace(std::string(sample.name)).first;
+                addSample(sample, telemetry.range, during, metric->second[devices.of(sample)]);
+            }
+        }
+    }
+    return telemetry;
+}
+
+Utilisation TelemetryReader::utilisation() const {
+    struct Sum {
+        double total = 0;
+        double count = 0;
+        double most = 0;
+    };
+    PerEnum<Usage, Sum> sums;
+    const auto inTraining = [&](Time time) {
+        const auto interval = std::ranges::partition_point(
+            history_->ledger, [&](const Interval& i) { return i.range.end <= time; });
+        return time == undated ||
+               (interval != history_->ledger.end() && interval->range.contains(time) &&
+                interval->state == State::Training);
+    };
+    for (const ChunkInfo& chunk : atMost(6, chunks_)) {
+        const RowBatch<MetricRecord> batch = file_->rows<MetricRecord>(chunk);
+        for (const MetricRecord& sample : batch.rows) {
+            if (const auto usage = fromName<Usage>(sample.name);
+                usage && inTraining(sample.start)) {
+                const double value = static_cast<double>(sample.value) / metricScale;
+                sums[*usage] = {sums[*usage].total + value, sums[*usage].count + 1,
+                                std::max(sums[*usage].most, value)};
+            }
+        }
+    }
+    Utilisation means;
+    for (const Usage usage : allOf<Usage>()) {
+        // Some tools give percents and others fractions.
+        if (const Sum& sum = sums[usage]; sum.count > 0) {
+            means[usage] = sum.total / sum.count / (sum.most > 1 ? 100 : 1);
+        }
+    }
+    return means;
+}
+
+} // namespace badput

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/analysis/history/history.h"
+#include "core/store/case_file.h"
+
+namespace badput {
+
+/// A GPU or, where a sample names none, its host.
+struct Device {
+    std::string host;
+    std::optional<Rank> rank;
+    bool wholeHost = false;
+};
+
+constexpr std::size_t telemetryBins = 60;
+
+/// One device's samples of one metric.
+struct Samples {
+    std::array<float, telemetryBins> sums{};
+    std::array<std::uint16_t, telemetryBins> counts{};
+    std::vector<double> during; ///< A bounded number, in the stretch under study.
+    SourceLine example;         ///< One of those.
+};
+
+/// Samples around one stretch of time, tied to ranks.
+struct Telemetry {
+    TimeRange range;
+    std::vector<Device> devices;
+    std::map<std::string, std::map<std::size_t, Samples>, std::less<>>
+        metrics; ///< By name, then device.
+};
+
+class TelemetryReader {
+public:
+    TelemetryReader(const CaseFile& file, std::span<const Source> sources, const History& history);
+
+    bool empty() const { return chunks_.empty(); }
+    /// The stretch with some time before and after it. Samples without a time count only for a
+    /// stretch that is nearly the whole run.
+    Telemetry around(TimeRange stretch) const;
+    /// The mean of each metric over some of the samples taken in kept steps, and over undated ones.
+    Utilisation utilisation() const;
+
+private:
+    const CaseFile* file_;
+    std::span<const Source> sources_;
+    const History* history_;
+    std::vector<ChunkInfo> chunks_;
+};
+
+} // namespace badput

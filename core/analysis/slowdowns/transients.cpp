@@ -1,0 +1,236 @@
+#include "core/analysis/slowdowns/transients.h"
+
+#include "core/analysis/statistics.h"
+
+#include <cmath>
+
+namespace badput {
+namespace {
+
+using Level = PerEnum<Part, double>;
+
+double sumOf(const Level& level) {
+    return level[Part::Work] + level[Part::Data] + level[Part::Transfer];
+}
+
+class TransientFinder {
+public:
+    TransientFinder(std::vector<Pace>& paces, Shift regime)
+        : paces_(&paces), regime_(regime), noise_(noiseOf(totals())) {}
+
+    void findWarmups(std::vector<Detection>& detections) {
+        for (std::size_t i = regime_.first; i <= regime_.last; ++i) {
+            if (at(i).step == at(i).attempt->steps.data()) {
+                findWarmup(i, detections);
+            }
+        }
+    }
+
+    /// All saves are judged together: one alone may be too short to tell from noise.
+    void findSaves(Detection& saves) {
+        std::vector<std::pair<Shift, Level>> found;
+        double excess = 0;
+        double healthy = 0;
+        double count = 0;
+        for (const Shift save : savingStretches()) {
+            const Level level = levelAround(save, 8);
+            found.emplace_back(save, level);
+            for (std::size_t i = save.first; i <= save.last; ++i, ++count) {
+                excess += totalAt(i) - sumOf(level);
+                healthy += sumOf(level);
+            }
+        }
+        if (excess > std::max(4 * noise_ * std::sqrt(count), 0.01 * healthy)) {
+            for (const auto& [save, level] : found) {
+                charge(save, level, saves);
+            }
+        }
+    }
+
+    void findSpikes(Detection& pauses, Detection& stalls) {
+        constexpr std::size_t radius = 4;
+        const std::vector<double> values = totals();
+        const std::vector<double> usual = runningMedian(values, radius);
+        std::vector<std::pair<std::size_t, Level>> spikes;
+        for (std::size_t i = 0; i < values.size() && values.size() > radius; ++i) {
+            if (values[i] - usual[i] > std::max(5 * noise_, 0.04 * usual[i])) {
+                const std::size_t index = regime_.first + i;
+                spikes.emplace_back(index, levelAround({index, index}, radius));
+            }
+        }
+        for (const auto& [index, level] : spikes) {
+            const double excess = totalAt(index) - sumOf(level);
+            const bool onData =
+                at(index).parts[Part::Data] / at(index).load - level[Part::Data] > excess / 2;
+            charge({index, index}, level, onData ? stalls : pauses);
+        }
+    }
+
+private:
+    Pace& at(std::size_t index) const { return (*paces_)[index]; }
+    double totalAt(std::size_t index) const { return at(index).total() / at(index).load; }
+
+    std::vector<double> totals() const {
+        std::vector<double> values;
+        for (std::size_t i = regime_.first; i <= regime_.last; ++i) {
+            values.push_back(totalAt(i));
+        }
+        return values;
+    }
+
+    Level levelOf(const std::vector<std::size_t>& indexes) const {
+        Level level;
+        for (const Part part : allOf<Part>()) {
+            std::vector<double> values(indexes.size());
+            std::ranges::transform(indexes, values.begin(),
+                                   [&](std::size_t i) { return at(i).parts[part] / at(i).load; });
+            level[part] = median(std::move(values));
+        }
+        return level;
+    }
+
+    Level levelAround(Shift stretch, std::size_t radius) const {
+        std::vector<std::size_t> neighbours;
+        for (std::size_t i = stretch.first - std::min(radius, stretch.first - regime_.first);
+             i <= std::min(stretch.last + radius, regime_.last); ++i) {
+            if (!stretch.contains(i) || stretch.length() == regime_.length()) {
+                neighbours.push_back(i);
+            }
+        }
+        return levelOf(neighbours);
+    }
+
+    void charge(Shift stretch, const Level& level, Detection& detection) const {
+        for (std::size_t i = stretch.first; i <= stretch.last; ++i) {
+            Pace& pace = at(i);
+            if (const double cost = pace.total() - sumOf(level) * pace.load; cost > 0) {
+                detection.costs.emplace_back(i, cost);
+                for (const Part part : allOf<Part>()) {
+                    pace.parts[part] = level[part] * pace.load;
+                }
+            }
+        }
+    }
+
+    /// It lasts while each step is still clearly slower than those that follow it.
+    void findWarmup(std::size_t start, std::vector<Detection>& detections) const {
+        constexpr std::size_t ahead = 15;
+        std::size_t end = start;
+        while (end < regime_.last && at(end + 1).attempt == at(start).attempt) {
+            ++end;
+        }
+        const auto levelAfter = [&](std::size_t index) {
+            std::vector<std::size_t> later;
+            for (std::size_t i = index; i <= std::min(index + ahead, end); ++i) {
+                later.push_back(i);
+            }
+            return levelOf(later);
+        };
+        std::size_t settled = start;
+        for (; settled < end; ++settled) {
+            const double level = sumOf(levelAfter(settled + 1));
+            // With few steps the noise is not known, and may be the warm-up itself.
+            const double noise = std::min(noise_, 0.1 * level);
+            if (totalAt(settled) - level <= std::max((settled == start ? 4 : 2.5) * noise,
+                                                     (settled == start ? 0.04 : 0.015) * level)) {
+                break;
+            }
+        }
+        if (settled > start) {
+            charge({start, settled - 1}, levelAfter(settled),
+                   detections.emplace_back(Detection{SlowCause::Warmup}));
+        }
+    }
+
+    std::vector<Shift> savingStretches() const {
+        std::vector<Shift> stretches;
+        const Attempt* attempt = nullptr;
+        auto phase = std::vector<Phase>::const_iterator();
+        Time savingUntil = Time::min();
+        for (std::size_t i = regime_.first; i <= regime_.last; ++i) {
+            if (attempt != at(i).attempt) {
+                attempt = at(i).attempt;
+                phase = attempt->phases.begin();
+                savingUntil = Time::min();
+            }
+            const TimeRange range = at(i).step->range;
+            for (; phase != attempt->phases.end() && phase->range.begin < range.middle(); ++phase) {
+                savingUntil = std::max(savingUntil, phase->state == State::CheckpointSave
+                                                        ? phase->durableAt.value_or(savingUntil)
+                                                        : savingUntil);
+            }
+            if (range.begin + range.length() / 20 < savingUntil) {
+                if (stretches.empty() || stretches.back().last + 1 != i) {
+                    stretches.push_back({i, i});
+                }
+                stretches.back().last = i;
+            }
+        }
+        return stretches;
+    }
+
+    std::vector<Pace>* paces_;
+    Shift regime_;
+    double noise_;
+};
+
+/// The commonest distance between spikes, if most distances are multiples of it.
+std::optional<StepNumber> periodOf(const Detection& spikes, const std::vector<Pace>& paces) {
+    std::vector<StepNumber> gaps;
+    for (std::size_t i = 1; i < spikes.costs.size(); ++i) {
+        const StepNumber gap =
+            paces[spikes.costs[i].first].step->last - paces[spikes.costs[i - 1].first].step->last;
+        if (gap > 1) {
+            gaps.push_back(gap);
+        }
+    }
+    if (gaps.size() < 2) {
+        return std::nullopt;
+    }
+    const StepNumber usual = quantileInPlace(gaps, 0.4);
+    const auto fitting =
+        std::ranges::count_if(gaps, [&](StepNumber gap) { return gap % usual == 0; });
+    return fitting * 5 >= std::ssize(gaps) * 4 ? std::optional(usual) : std::nullopt;
+}
+
+/// Spikes that lie much further apart than is usual for them belong to different episodes.
+void addSpikeEpisodes(const Detection& spikes, const std::vector<Pace>& paces,
+                      std::vector<Detection>& detections) {
+    std::vector<std::size_t> gaps;
+    for (std::size_t i = 1; i < spikes.costs.size(); ++i) {
+        gaps.push_back(spikes.costs[i].first - spikes.costs[i - 1].first);
+    }
+    const std::size_t longest =
+        gaps.empty() ? 0 : std::max<std::size_t>(30, 8 * quantileInPlace(gaps, 0.6));
+    const std::size_t before = detections.size();
+    for (const auto& cost : spikes.costs) {
+        if (detections.size() == before ||
+            cost.first - detections.back().costs.back().first > longest) {
+            detections.push_back({spikes.cause});
+        }
+        detections.back().costs.push_back(cost);
+    }
+    for (Detection& episode : std::span(detections).subspan(before)) {
+        episode.period = periodOf(episode, paces);
+    }
+}
+
+} // namespace
+
+void detectTransients(std::vector<Pace>& paces, std::span<const Shift> regimes,
+                      std::vector<Detection>& detections) {
+    Detection saves{SlowCause::AsyncSave};
+    Detection pauses{SlowCause::Pause};
+    Detection stalls{SlowCause::DataStall};
+    for (const Shift regime : regimes) {
+        TransientFinder finder(paces, regime);
+        finder.findWarmups(detections);
+        finder.findSaves(saves);
+        finder.findSpikes(pauses, stalls);
+    }
+    detections.push_back(std::move(saves));
+    addSpikeEpisodes(pauses, paces, detections);
+    addSpikeEpisodes(stalls, paces, detections);
+}
+
+} // namespace badput

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/analysis/slowdowns/pace.h"
+
+namespace badput {
+
+/// Finds what lasts a few steps: warm-up, background saves and pauses. Each is priced against the
+/// steps around it, and its cost is taken out of the paces.
+void detectTransients(std::vector<Pace>& paces, std::span<const Shift> regimes,
+                      std::vector<Detection>& detections);
+
+} // namespace badput

@@ -1,0 +1,136 @@
+#include "core/import/nvidia_smi.h"
+
+#include "core/import/gpu_samples.h"
+#include "core/model/text.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+namespace badput {
+namespace {
+
+const RE2& smiHeader() {
+    static const RE2 header(
+        R"((?im)(?:^|[,;\t]) *"?(?:temperature\.gpu|utilization\.gpu|power\.draw|clocks[._]\w+|ecc\.errors)[\w.]*(?: \[.{1,4}\])?"? *(?:[,;\t]|\r?$))",
+        RE2::Latin1);
+    return header;
+}
+
+bool isNvidiaSmi(std::string_view head) {
+    static const RE2 bareRow(R"(\A\s*(?:\d+, )?\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, )",
+                             RE2::Latin1);
+    const re2::StringPiece start(head.data(), std::min<std::size_t>(head.size(), 4000));
+    return RE2::PartialMatch(start, bareRow) ||
+           (RE2::PartialMatch(start, smiHeader()) && !trimmed(head).starts_with('{'));
+}
+
+class SmiReader {
+public:
+    SmiReader(SourceId source, RecordSink& sink, RecordCounts& counts)
+        : source_(source), sink_(&sink), counts_(&counts) {}
+
+    std::string read(std::string_view line, std::int64_t number) {
+        if (RE2::PartialMatch({line.data(), line.size()}, smiHeader())) {
+            separator_ = line[std::min(line.find_first_of(",;\t"), line.size() - 1)];
+            columns_.clear();
+            std::ranges::transform(cellsOf(line), std::back_inserter(columns_), lowercase);
+            return {};
+        }
+        const std::vector<std::string_view> cells = cellsOf(line);
+        if (std::ranges::all_of(cells, &std::string_view::empty)) {
+            return {};
+        }
+        if (columns_.empty() && !guessColumns(cells, number)) {
+            return "this is no row of nvidia-smi; it was passed over";
+        }
+        if (cells.size() != columns_.size()) {
+            return fmt::format("the row has {} cells, not {}; it may be cut off", cells.size(),
+                               columns_.size());
+        }
+        return readRow(cells, number);
+    }
+
+private:
+    std::vector<std::string_view> cellsOf(std::string_view line) const {
+        std::vector<std::string_view> cells = split(line, separator_);
+        for (std::string_view& cell : cells) {
+            cell = trimmed(cell);
+            cell = cell.size() > 1 && cell.front() == '"' ? trimmed(cell.substr(1, cell.size() - 2))
+                                                          : cell;
+        }
+        return cells;
+    }
+
+    /// Without a header, only a cell whose form no other column shares says what it is.
+    bool guessColumns(const std::vector<std::string_view>& cells, std::int64_t number) {
+        static const std::array<std::pair<RE2, const char*>, 4> forms{
+            {{R"(\d{4}/\d\d/\d\d .*)", "timestamp"},
+             {R"(\w{4,8}:\w\w:\w\w\.\d)", "pci.bus_id"},
+             {R"([\d.]+ W)", "power.draw"},
+             {R"(0x\w{16})", "clocks_event_reasons.active"}}};
+        std::vector<std::string> columns(cells.size());
+        for (const auto& form : forms) {
+            const auto fits = [&](std::string_view cell) {
+                return RE2::FullMatch({cell.data(), cell.size()}, form.first);
+            };
+            if (std::ranges::count_if(cells, fits) == 1) {
+                columns[static_cast<std::size_t>(std::ranges::find_if(cells, fits) -
+                                                 cells.begin())] = form.second;
+            }
+        }
+        if (std::ranges::count(columns, "timestamp") == 0) {
+            return false;
+        }
+        sink_->add(Problem{{source_, number},
+                           fmt::format("there is no header, so {} of the {} columns are ambiguous "
+                                       "and were not read; put the "
+                                       "--query-gpu list on the first line",
+                                       std::ranges::count(columns, ""), columns.size())});
+        columns_ = std::move(columns);
+        return true;
+    }
+
+    std::string readRow(const std::vector<std::string_view>& cells, std::int64_t number) {
+        MetricRecord sample{.start = undated, .line = number, .source = source_};
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            const std::string& column = columns_[i];
+            if (column == "timestamp") {
+                const auto stamp = parseTimestamp(cells[i]);
+                if (!stamp) {
+                    return fmt::format("the timestamp is {}; write it as 2026/03/01 12:00:00",
+                                       inQuotes(cells[i]));
+                }
+                sample.start = stamp->time;
+                counts_->zoneless += stamp->zoneless ? 1 : 0;
+            }
+            sample.gpuIndex = column == "index" ? gpuIndexIn(cells[i]) : sample.gpuIndex;
+            sample.pci = column == "pci.bus_id" || column == "gpu_bus_id" ? cells[i] : sample.pci;
+            sample.host = column == "host" || column == "hostname" ? cells[i] : sample.host;
+        }
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            // A spreadsheet that separates by semicolons writes decimal commas.
+            std::string cell(cells[i]);
+            std::ranges::replace(cell, separator_ == ';' ? ',' : '.', '.');
+            addGpuSample(sample, columns_[i], cell, *sink_);
+        }
+        ++counts_->records;
+        return {};
+    }
+
+    SourceId source_;
+    RecordSink* sink_;
+    RecordCounts* counts_;
+    char separator_ = ',';
+    std::vector<std::string> columns_;
+};
+
+void readNvidiaSmi(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+    SmiReader reader(source, sink, counts);
+    forEachTelemetryLine(input, source, sink, counts, std::bind_front(&SmiReader::read, &reader));
+}
+
+} // namespace
+
+const Format nvidiaSmiFormat{"nvidia-smi", isNvidiaSmi, nullptr, readNvidiaSmi};
+
+} // namespace badput

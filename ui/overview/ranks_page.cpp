@@ -1,0 +1,88 @@
+#include "ui/overview/ranks_page.h"
+
+#include "core/model/units.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/overview/rank_charts.h"
+
+#include <cmath>
+
+namespace badput::ui {
+namespace {
+
+Table::Cell rankCell(const RankRow& row, int column) {
+    const auto index = [](std::optional<int> value) {
+        return Table::Cell{value ? QString::number(*value) : "–", value.value_or(-1)};
+    };
+    const auto known = [](float value, auto format) {
+        return std::isnan(value) ? Table::Cell{"–", -1e30} : Table::Cell{qs(format(value)), value};
+    };
+    switch (column) {
+    case 0: return index(row.rank);
+    case 1: return {qs(row.host)};
+    case 2: return index(row.gpuIndex);
+    case 3: return index(row.stage);
+    case 4: return known(row.ownWork, [](float v) { return formatMeasure(Measure::OwnWork, v); });
+    case 5: return known(row.excess, [](float v) { return formatMeasure(Measure::Excess, v); });
+    case 6: return known(row.spread, [](float v) { return formatPercent(v); });
+    case 7:
+        return known(row.score, [](float v) { return QString::number(v, 'f', 1).toStdString(); });
+    default:
+        return {row.cost > Duration() ? qs(formatDuration(row.cost)) : "–", toSeconds(row.cost)};
+    }
+}
+
+} // namespace
+
+RanksPage::RanksPage(Session& session)
+    : session_(&session),
+      byHost_(new PlacementView(
+          "Hosts and GPUs",
+          R"(Log "compute" in each rank's steps, and a rank record with "host" and "gpu_index".)")),
+      byStage_(new PlacementView(
+          "Stages and replicas",
+          R"(Log "compute" in each rank's steps, and a rank record with "pp_stage".)")),
+      steps_(new DistributionView),
+      table_(new Table("Ranks",
+                       {"Rank", "Host", "GPU", "Stage", "Mean own work", "Against peers", "Spread",
+                        "Outlier score", "Cost to the job"},
+                       {64, 150, 56, 64, 130, 120, 84, 120})) {
+    auto* middle = makeBox<QHBoxLayout>(nullptr, {}, 28);
+    middle->addWidget(byStage_, 1);
+    middle->addWidget(steps_, 1);
+    auto* column = makeBox<QVBoxLayout>(this, {16, 12, 16, 8}, 12);
+    column->addWidget(byHost_, 3);
+    column->addLayout(middle, 3);
+    column->addWidget(table_, 4);
+    connect(&job_, &LatestJob::failed, &session, &Session::failed);
+    connect(&session, &Session::reportChanged, this, &RanksPage::refresh);
+    connect(table_, &Table::rowChosen, this, [this](std::size_t row) {
+        session_->setFocus(focusOnRank(session_->report(), ranks_->rows[row].rank, std::nullopt));
+    });
+}
+
+void RanksPage::showEvent(QShowEvent* /*event*/) {
+    refresh();
+}
+
+void RanksPage::refresh() {
+    if (!isVisible() || !session_->isOpen()) {
+        return;
+    }
+    job_.request(
+        [results = session_->results()](Progress& progress) {
+            return results.run->rankTable(*results.report, progress);
+        },
+        [this](RankTable table) {
+            ranks_ = std::make_shared<const RankTable>(std::move(table));
+            byHost_->setGrid(ranks_->byHost);
+            byStage_->setGrid(ranks_->byStage);
+            steps_->setSteps(ranks_->steps);
+            table_->setRows(ranks_->rows.size(), [ranks = ranks_](std::size_t row, int at) {
+                return rankCell(ranks->rows[row], at);
+            });
+        });
+}
+
+} // namespace badput::ui
