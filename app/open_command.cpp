@@ -8,7 +8,7 @@ namespace badput::app {
 void execute(const OpenCommand& command) {
     const InputOptions& input = command.input;
     const ui::OpenRequest request{input.paths, command.demo, parseAssignments(input.assignments),
-                                  input.from, input.to};
+                                  input.from,  input.to,     input.threads};
 #ifdef __linux__
     if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                             qEnvironmentVariableIsEmpty)) {

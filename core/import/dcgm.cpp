@@ -159,7 +159,7 @@ bool isPrometheusText(std::string_view head) {
 }
 
 bool isPrometheusJson(std::string_view head) {
-    return headHas(head, R"("result"\s*:\s*\[\s*\{\s*"metric")");
+    return headHas(head, R"re("result"\s*:\s*\[\s*\{\s*"(metric|values?)"\s*:\s*[{[])re");
 }
 
 } // namespace

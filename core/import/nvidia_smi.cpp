@@ -11,7 +11,7 @@ namespace {
 
 const RE2& smiHeader() {
     static const RE2 header(
-        R"((?im)(?:^|[,;\t]) *"?(?:temperature\.gpu|utilization\.gpu|power\.draw|clocks[._]\w+|ecc\.errors)[\w.]*(?: \[.{1,4}\])?"? *(?:[,;\t]|\r?$))",
+        R"((?im)(?:^|[,;\t]) *"? *(?:temperature\.gpu|utilization\.gpu|power\.draw|clocks[._]\w+|ecc\.errors)[\w.]*(?: \[.{1,4}\])?"? *(?:[,;\t]|\r?$))",
         RE2::Latin1);
     return header;
 }
@@ -19,7 +19,7 @@ const RE2& smiHeader() {
 bool isNvidiaSmi(std::string_view head) {
     static const RE2 bareRow(R"(\A\s*(?:\d+, )?\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, )",
                              RE2::Latin1);
-    const re2::StringPiece start(head.data(), std::min<std::size_t>(head.size(), 4000));
+    const std::string start(head.substr(0, 4000));
     return RE2::PartialMatch(start, bareRow) ||
            (RE2::PartialMatch(start, smiHeader()) && !trimmed(head).starts_with('{'));
 }

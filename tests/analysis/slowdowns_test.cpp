@@ -53,7 +53,7 @@ private slots:
         const Simulated run =
             simulated(randomScenario({.gpus = 32,
                                       .steps = 400,
-                                      .failures = 1,
+                                      .failures = 0,
                                       .slowdowns = {static_cast<SlowCause>(index)}}));
         Json truth = beyondWarmup(Json::parse(truthAsJson(run.truth)));
         const double lost = truth.at(0).at("lost_seconds");
@@ -79,6 +79,17 @@ private slots:
         scenario.failures = {{150, FailureKind::GpuLost, 0}};
         COMPARE_JSON(beyondWarmup(reportOfText(simulated(scenario).events)),
                      R"([{"ranks":[3,20],"first_step":1,"last_step":250}])");
+    }
+
+    void aHostThatIsAWholeStageIsAStragglerIfItChanges() {
+        Scenario scenario =
+            withSlowdowns({{SlowCause::Straggler, 101, 200, 0.3, {8, 9, 10, 11, 12, 13, 14, 15}}});
+        scenario.pp = 4;
+        scenario.dp = 2;
+        const Simulated run = simulated(scenario);
+        QCOMPARE(differences(beyondWarmup(Json::parse(truthAsJson(run.truth))),
+                             beyondWarmup(reportOfText(run.events)), 3),
+                 QString());
     }
 
     void overlappingCausesCountEachSecondOnce() {

@@ -62,8 +62,10 @@ std::string refusalOf(const Path& path) {
 Json withoutPlaces(Json report) {
     report.erase("sources");
     report.erase("problems");
-    for (Json& incident : report["incidents"]) {
-        incident.erase("evidence");
+    for (const char* list : {"incidents", "slowdowns"}) {
+        for (Json& entry : report[list]) {
+            entry.erase("evidence");
+        }
     }
     for (Json& loss : report["losses"]) {
         for (Json& occurrence : loss["occurrences"]) {

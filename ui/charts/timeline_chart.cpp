@@ -313,13 +313,14 @@ void TimelineChart::drawTrack(QPainter& painter, Track track) const {
     }
 
     const QRectF side(row.right() + 6, row.top() + 1, TimeScale::rightGutter - 8, row.height() - 1);
-    const auto value = [&](Qt::Alignment where, double shown) {
-        drawLabel(painter, side, Qt::AlignLeft | where, trackValue(track, shown), uiFont(10),
-                  colours_->muted);
+    const auto label = [&](Qt::Alignment where, const QString& text) {
+        drawLabel(painter, side, Qt::AlignLeft | where, text, uiFont(10), colours_->muted);
     };
-    value(flat ? Qt::AlignVCenter : Qt::AlignTop, series.high);
-    if (!flat && side.height() >= 23) {
-        value(Qt::AlignBottom, series.low);
+    if (flat || side.height() < 23) {
+        label(Qt::AlignVCenter, (flat ? "" : "to ") + trackValue(track, series.high));
+    } else {
+        label(Qt::AlignTop, trackValue(track, series.high));
+        label(Qt::AlignBottom, trackValue(track, series.low));
     }
 }
 

@@ -120,6 +120,7 @@ void LossTree::followFocus() {
     const Focus& focus = session_->focus();
     collapseAll();
     clearSelection();
+    scrollToTop();
     for (int row = 0; row < topLevelItemCount(); ++row) {
         if (QTreeWidgetItem* item = topLevelItem(row); lossOfItem(*item) == focus.loss) {
             item->setExpanded(true);

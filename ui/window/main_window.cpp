@@ -115,7 +115,7 @@ void MainWindow::open(const OpenRequest& request) {
         [request](Progress& progress) {
             const auto run =
                 Run::open(request.demo ? std::vector{prepareDemo(progress)} : request.paths,
-                          request.settings, progress);
+                          request.settings, progress, request.threads);
             return Results::of(
                 run, parseWindow(request.from, request.to, run->history(), currentTime()));
         },

@@ -19,6 +19,7 @@ struct OpenRequest {
     UserSettings settings{};
     std::string from{};
     std::string to{};
+    unsigned threads = coreCount();
 };
 
 /// Sets the names, font, icon and theme that the window needs. Call once, before making one.

@@ -63,7 +63,7 @@ RunPage::RunPage(Session& session) : tabs_(new QTabBar), heatmap_(new HeatmapPan
 QWidget* RunPage::makeOverview(Session& session) {
     return makeSplitter(
         Qt::Vertical,
-        {{new TimelineView(session), 33}, {heatmap_, 30}, {makeWaterfallPanel(session), 37}});
+        {{new TimelineView(session), 36}, {heatmap_, 28}, {makeWaterfallPanel(session), 36}});
 }
 
 QWidget* RunPage::makeTabRow(Session& session) {

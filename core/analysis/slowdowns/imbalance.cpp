@@ -30,6 +30,27 @@ std::vector<Shift> raisedStretches(const std::vector<double>& shares) {
     return stretches;
 }
 
+/// A stage's layers change only at a restart. One that turns heavy or light in mid-attempt is slow.
+bool changesInMidAttempt(const std::vector<Pace>& paces, Shift stretch) {
+    constexpr std::size_t margin = 10;
+    const auto goesOn = [&](std::size_t edge, std::size_t beyond) {
+        return beyond < paces.size() && paces[beyond].attempt == paces[edge].attempt;
+    };
+    return goesOn(stretch.first, stretch.first - margin) ||
+           goesOn(stretch.last, stretch.last + margin);
+}
+
+/// Whether the stage is clearly heavier inside the stretch than outside it.
+bool standsOut(const std::vector<double>& shares, Shift stretch, double inside) {
+    std::vector<double> outside;
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+        if (!stretch.contains(i)) {
+            outside.push_back(shares[i]);
+        }
+    }
+    return !outside.empty() && inside > 3 * std::max(median(outside), noiseOf(shares));
+}
+
 void detect(std::vector<Pace>& paces, SlowCause cause, double Pace::* excess,
             std::vector<Detection>& detections) {
     constexpr std::size_t leastSteps = 8;
@@ -50,6 +71,10 @@ void detect(std::vector<Pace>& paces, SlowCause cause, double Pace::* excess,
         if (inside.size() < std::min(leastSteps, shares.size()) ||
             sum < leastImbalance * static_cast<double>(inside.size())) {
             continue;
+        }
+        if (cause == SlowCause::StageImbalance && changesInMidAttempt(paces, stretch) &&
+            standsOut(shares, stretch, middle)) {
+            continue; // It is found as a shift in the work, and priced in full there.
         }
         Detection& detection = detections.emplace_back(Detection{cause});
         for (std::size_t i = stretch.first; i <= stretch.last; ++i) {

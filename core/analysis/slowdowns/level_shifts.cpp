@@ -86,6 +86,7 @@ public:
         const std::vector<double> totals = seriesOf([](const Pace& p) { return p.total(); });
         const std::vector<std::size_t> healthy = healthySteps(totals);
         total_ = excessOf(totals, healthy);
+        stage_ = excessOf(seriesOf([](const Pace& p) { return p.stageExcess; }), healthy);
         for (const Part part : allOf<Part>()) {
             parts_[part] =
                 excessOf(seriesOf([part](const Pace& p) { return p.parts[part]; }), healthy);
@@ -166,6 +167,11 @@ private:
         detection.drifts = late > 1.7 * early;
         if (first.step == first.attempt->steps.data() && early > 1.7 * late) {
             detection.cause = SlowCause::Warmup;
+        } else if (candidate.part == Part::Work &&
+                   stage_.meanOver(shift) > 0.35 * parts_[Part::Work].meanOver(shift)) {
+            detection.cause = SlowCause::Straggler;
+            detection.slowStage =
+                paces_[shift.first + shift.length() / 2].step->logged->balance.heaviestStage;
         } else if (candidate.part == Part::Data) {
             detection.cause = SlowCause::DataStall;
         } else if (candidate.part == Part::Transfer &&
@@ -179,6 +185,7 @@ private:
     std::span<const Pace> paces_;
     std::size_t offset_;
     Excess total_;
+    Excess stage_;
     PerEnum<Part, Excess> parts_;
     std::vector<Candidate> candidates_;
 };

@@ -32,6 +32,7 @@ struct Detection {
     const RankEpisode* episode = nullptr;
     std::optional<StepNumber> period{};
     bool drifts = false;
+    std::optional<int> slowStage{}; ///< For a straggler that is a whole pipeline stage.
 };
 
 /// Every step that ran, kept or not, in order, less what the rank episodes cost; adds those.

@@ -40,7 +40,7 @@ bool continues(const Detection& earlier, const Detection& later, const std::vect
     const Pace& start = paces[later.costs.front().first];
     return earlier.cause == later.cause && start.step->first() - end.step->last <= nearby &&
            (later.cause != SlowCause::Warmup || start.attempt == end.attempt) &&
-           ranksOf(earlier) == ranksOf(later);
+           ranksOf(earlier) == ranksOf(later) && earlier.slowStage == later.slowStage;
 }
 
 /// Noise just outside an episode gets counted in, at next to no cost.
@@ -112,6 +112,8 @@ public:
         const std::string steps = formatSteps(finding_.firstStep, finding_.lastStep);
         if (detection_->episode != nullptr) {
             describeRanks(*detection_->episode, steps);
+        } else if (detection_->slowStage) {
+            describeStage(*detection_->slowStage, steps);
         } else {
             describeJob(steps);
         }
@@ -121,10 +123,11 @@ public:
     }
 
 private:
-    void describeRanks(const RankEpisode& episode, const std::string& steps) {
+    /// Sets the culprits, and returns them in words.
+    std::string blame(std::vector<Rank> ranks) {
         Cause& words = finding_.words;
-        words.ranks = episode.ranks;
-        for (const Rank rank : episode.ranks) {
+        words.ranks = std::move(ranks);
+        for (const Rank rank : words.ranks) {
             for (const Time time :
                  {finding_.range.begin + Duration(1), finding_.range.end - Duration(1)}) {
                 words.hosts.push_back(history_->ranks.hostOf(rank, time));
@@ -132,9 +135,26 @@ private:
         }
         sortUnique(words.hosts);
         std::erase(words.hosts, "");
-        std::string who = formatRanks(episode.ranks);
+        std::string who = formatRanks(words.ranks);
         who[0] = 'R';
-        who += words.hosts.size() == 1 ? " on " + words.hosts.front() : "";
+        return who + (words.hosts.size() == 1 ? " on " + words.hosts.front() : "");
+    }
+
+    void describeStage(int stage, const std::string& steps) {
+        std::vector<Rank> ranks = history_->ranks.ranks();
+        std::erase_if(ranks, [&](Rank rank) {
+            return history_->ranks.at(rank, finding_.range.middle())->stage != stage;
+        });
+        finding_.words.title =
+            (ranks.empty() ? "Ranks of no known stage" : blame(std::move(ranks))) + " ran slow";
+        finding_.words.explanation = fmt::format("In {} a whole pipeline stage worked longer than "
+                                                 "at other times, so steps were {} slower.",
+                                                 steps, slower_);
+    }
+
+    void describeRanks(const RankEpisode& episode, const std::string& steps) {
+        Cause& words = finding_.words;
+        const std::string who = blame(episode.ranks);
         const bool starved = episode.cause == SlowCause::DataStall;
         const char* its = episode.ranks.size() == 1 ? "its" : "their";
         words.title = who + (starved ? " waited for data" : " ran slow");

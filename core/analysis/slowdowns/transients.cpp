@@ -127,7 +127,7 @@ private:
             return levelOf(later);
         };
         std::size_t settled = start;
-        for (; settled < end; ++settled) {
+        for (; settled + 1 < end; ++settled) {
             const double level = sumOf(levelAfter(settled + 1));
             // With few steps the noise is not known, and may be the warm-up itself.
             const double noise = std::min(noise_, 0.1 * level);
