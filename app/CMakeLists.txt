@@ -1,9 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-set(commands import_command.cpp open_input.cpp report_command.cpp simulate_command.cpp
+set(commands export_command.cpp import_command.cpp open_input.cpp report_command.cpp simulate_command.cpp
     terminal_progress.cpp main.cpp)
 if(BADPUT_GUI)
-    list(APPEND commands export_command.cpp open_command.cpp)
+    list(APPEND commands draw_chart.cpp open_command.cpp)
 else()
     list(APPEND commands without_gui.cpp)
 endif()

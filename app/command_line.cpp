@@ -143,12 +143,15 @@ private:
             add("export", "Draw a chart as PNG, SVG or PDF; needs no display", export_,
                 "  badput export logs/ --chart waterfall -o waterfall.svg\n"
                 "  badput export logs/ --chart timeline --from -6h --dark -o timeline.png\n"
-                "  badput export logs/ --chart heatmap --group host -o hosts.pdf");
+                "  badput export logs/ --chart heatmap --group host -o hosts.pdf\n"
+                "  badput export logs/ --chart trace --from +1h --to +61m -o for-perfetto.json");
         addInput(command, export_.input, true);
         addWindow(command, export_.input);
         command.add_option("--chart", export_.chart, "What to draw (default: waterfall)")
-            ->check(CLI::IsMember({"waterfall", "timeline", "heatmap"}));
-        command.add_option("-o,--output", export_.output, "A file ending in .png, .svg or .pdf")
+            ->check(CLI::IsMember({"waterfall", "timeline", "heatmap", "trace"}));
+        command
+            .add_option("-o,--output", export_.output,
+                        "A file ending in .png, .svg or .pdf; for a trace, .json")
             ->required();
         command.add_flag("--dark", export_.dark, "Use the dark theme");
         command
@@ -199,6 +202,9 @@ private:
         command.add_flag("--demo", simulate_.demo, "Write the demo's run instead");
         command.add_option("-o,--output", simulate_.output,
                            "Write to this file, compressed if it ends in .zst");
+        command.add_option("--traces", simulate_.traces,
+                           "Write profiler traces of the first ranks into this folder");
+        number("--trace-steps", simulate_.traceSteps, "Steps in those traces", 1, 1'000'000);
         command.add_option("--truth", simulate_.truth,
                            "Write what really happened to this JSON file");
     }

@@ -1,30 +1,21 @@
 #include "app/open_input.h"
-#include "ui/charts/picture.h"
-
-#include <QApplication>
-#include <QLoggingCategory>
+#include "app/terminal_progress.h"
+#include "core/run/trace_export.h"
 
 namespace badput::app {
 
 void execute(const ExportCommand& command) {
-    const ui::PictureFormat format = ui::pictureFormatOf(command.output);
-    OpenedInput opened = openInput(command.input);
-    ui::Slide slide{fromName<ui::ChartKind>(command.chart).value_or(ui::ChartKind::Waterfall),
-                    {command.width, command.height},
-                    {opened.run, std::make_shared<const Report>(std::move(opened.report))}};
-    Progress progress;
-    slide.prepare(command.heatmap, progress);
-
-    // The desktop's settings must not change the picture, and there may be no desktop.
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    qunsetenv("QT_QPA_PLATFORMTHEME");
-    QLoggingCategory::setFilterRules("default.warning=false");
-    int argc = 1;
-    std::string name = "badput";
-    std::array<char*, 2> argv{name.data(), nullptr};
-    const QApplication application(argc, argv.data());
-    const ui::Theme& theme = command.dark ? ui::Theme::dark() : ui::Theme::light();
-    opened.run->writeOutput(command.output, ui::renderPicture(slide, format, theme).toStdString());
+    if (command.chart != "trace") {
+        drawChart(command);
+        return;
+    }
+    if (command.output != "-" && command.output.extension() != ".json") {
+        throw UsageError("a trace is written as JSON; give -o a name that ends in .json");
+    }
+    const OpenedInput opened = openInput(command.input);
+    const bool narrowed = !command.input.from.empty() || !command.input.to.empty();
+    exportTrace(*opened.run, narrowed ? std::optional(opened.report.window) : std::nullopt,
+                command.output, TerminalProgress().progress());
 }
 
 } // namespace badput::app

@@ -50,6 +50,8 @@ struct SimulateCommand {
     bool demo = false;
     Path output = "-";
     Path truth;
+    Path traces;
+    int traceSteps = 2;
 };
 
 using Command =
@@ -61,5 +63,8 @@ void execute(const ImportCommand& command);
 void execute(const ReportCommand& command);
 void execute(const ExportCommand& command);
 void execute(const SimulateCommand& command);
+
+/// The part of `export` that needs Qt.
+void drawChart(const ExportCommand& command);
 
 } // namespace badput::app

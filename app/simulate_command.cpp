@@ -2,6 +2,7 @@
 #include "app/terminal_progress.h"
 #include "core/io/text_output.h"
 #include "core/simulate/simulator.h"
+#include "core/simulate/trace_writer.h"
 
 namespace badput::app {
 
@@ -12,6 +13,10 @@ void execute(const SimulateCommand& command) {
     const Truth truth = command.output == "-"
                             ? simulateTo(scenario, command.output, unseen)
                             : simulateTo(scenario, command.output, TerminalProgress().progress());
+    if (!command.traces.empty()) {
+        simulateTraces(scenario, {truth.profiledAt, scenario.profiledStep, command.traceSteps},
+                       command.traces);
+    }
     if (!command.truth.empty()) {
         writeFile(command.truth, truthAsJson(truth));
     }

@@ -7,7 +7,7 @@ void execute(const OpenCommand& /*command*/) {
                 "case file on a desktop");
 }
 
-void execute(const ExportCommand& /*command*/) {
+void drawChart(const ExportCommand& /*command*/) {
     throw Error("this build cannot draw. Use `badput import`, and export from the case file with a "
                 "build that has Qt");
 }

@@ -23,7 +23,7 @@ file(CONFIGURE OUTPUT resources.cpp CONTENT "@embedded@" @ONLY)
 
 add_library(badput_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)
 badput_add_folders(badput_core
-    model io store import analysis/steps analysis/traces analysis/history
+    model io store import import/traces analysis/steps analysis/traces analysis/history
     analysis/slowdowns analysis/goodput analysis/views run report simulate)
 # The loops over columns need the vectoriser.
 set_source_files_properties(store/chunk.cpp PROPERTIES COMPILE_OPTIONS -O3)

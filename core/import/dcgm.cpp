@@ -1,6 +1,7 @@
 #include "core/import/dcgm.h"
 
 #include "core/import/gpu_samples.h"
+#include "core/import/text_lines.h"
 #include "core/model/text.h"
 
 #include <fmt/format.h>
@@ -31,7 +32,7 @@ void readDmon(Input& input, SourceId source, RecordSink& sink, RecordCounts& cou
     static const RE2 row(R"(\[?(.*?)\]?[ ,]*\bGPU(-C?I)?\s+(\d+)\s+(.*))");
     static const RE2 units(R"((?:^|\s)I[Dd]\b)");
     std::string tags;
-    forEachTelemetryLine(
+    forEachTextLine(
         input, source, sink, counts,
         [&](std::string_view line, std::int64_t number) -> std::string {
             const re2::StringPiece text(line.data(), line.size());
@@ -83,7 +84,7 @@ MetricRecord sampleOf(const Labels& labels, SourceLine where) {
 void readPrometheusText(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
     static const RE2 form(R"(([\w:]+)(?:\{(.*)\})?\s+(\S+)(?:\s+(\S+))?)");
     static const RE2 label(R"re((\w+)\s*=\s*"((?:[^"\\]|\\.)*)")re");
-    forEachTelemetryLine(
+    forEachTextLine(
         input, source, sink, counts,
         [&](std::string_view line, std::int64_t number) -> std::string {
             std::string name;

@@ -151,6 +151,24 @@ RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink&
     return counts;
 }
 
+class EventLines : public BlockReader {
+public:
+    EventLines(Input& input, SourceId source) : lines_(input), source_(source) {}
+
+    bool next(LineBlock& block) override { return lines_.next(block); }
+    RecordCounts read(LineBlock& block, RecordSink& sink) override {
+        return readEventLines(block, source_, sink);
+    }
+
+private:
+    LineReader lines_;
+    SourceId source_;
+};
+
+std::unique_ptr<BlockReader> openEventLines(Input& input, SourceId source) {
+    return std::make_unique<EventLines>(input, source);
+}
+
 void readEventDocument(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
     EventReader reader(sink, counts);
     forEachJsonObject(input, [&](std::string_view object, std::int64_t line) {
@@ -165,7 +183,7 @@ void readEventDocument(Input& input, SourceId source, RecordSink& sink, RecordCo
 
 } // namespace
 
-const Format eventLinesFormat{"badput-events", holdsEvents, readEventLines, nullptr};
+const Format eventLinesFormat{"badput-events", holdsEvents, openEventLines, nullptr};
 const Format eventDocumentFormat{"badput-events", holdsEventDocument, nullptr, readEventDocument};
 
 } // namespace badput

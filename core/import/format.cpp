@@ -2,9 +2,13 @@
 
 #include "core/import/dcgm.h"
 #include "core/import/events.h"
-#include "core/import/nsight_report.h"
-#include "core/import/nsight_sqlite.h"
 #include "core/import/nvidia_smi.h"
+#include "core/import/traces/chrome_trace.h"
+#include "core/import/traces/nsight_compute.h"
+#include "core/import/traces/nsight_json.h"
+#include "core/import/traces/nsight_report.h"
+#include "core/import/traces/nsight_sqlite.h"
+#include "core/import/traces/nsight_stats.h"
 #include "core/io/sqlite.h"
 #include "core/model/text.h"
 #include "core/store/schema.h"
@@ -13,9 +17,10 @@ namespace badput {
 namespace {
 
 /// The first that recognises a file reads it.
-const std::array formats{&nsightSqliteFormat, &nsightReportFormat,   &eventDocumentFormat,
-                         &eventLinesFormat,   &prometheusJsonFormat, &prometheusTextFormat,
-                         &dcgmDmonFormat,     &nvidiaSmiFormat};
+const std::array formats{&nsightSqliteFormat,   &nsightReportFormat,  &chromeTraceFormat,
+                         &nsightJsonFormat,     &eventDocumentFormat, &eventLinesFormat,
+                         &nsightStatsFormat,    &nsightComputeFormat, &prometheusJsonFormat,
+                         &prometheusTextFormat, &dcgmDmonFormat,      &nvidiaSmiFormat};
 
 } // namespace
 
@@ -27,6 +32,10 @@ const Format& recogniseFormat(std::string_view head) {
     if (head.starts_with("PK\3\4") ||
         head.substr(std::min(head.size(), tarMagicOffset)).starts_with("ustar")) {
         throw Error("is an archive; unpack it and open the folder");
+    }
+    if (head.starts_with(std::string_view("NVR\0", 4))) {
+        throw Error("is an Nsight Compute report; open what this prints: `ncu --import "
+                    "REPORT.ncu-rep --csv`");
     }
     for (const Format* format : formats) {
         if (format->recognises(head)) {
@@ -41,7 +50,7 @@ const Format& recogniseFormat(std::string_view head) {
         throw Error("is empty; check that the job flushed its log");
     }
     throw Error(
-        R"(is in no format that Badput reads. It reads Nsight Systems SQLite exports, )"
+        R"(is in no format that Badput reads. It reads Nsight and PyTorch profiler traces, )"
         R"(nvidia-smi and DCGM telemetry, and Badput events: one JSON object a line, such as )"
         R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
 }

@@ -8,15 +8,30 @@
 
 namespace badput {
 
-/// One kind of input file. It sets either `readBlock` or `readFile`.
+/// Cuts a file into blocks that stand alone, so that all cores can share it.
+class BlockReader {
+public:
+    BlockReader() = default;
+    BlockReader(const BlockReader&) = delete;
+    BlockReader& operator=(const BlockReader&) = delete;
+    virtual ~BlockReader() = default;
+
+    /// Called by one thread at a time. False at the end.
+    virtual bool next(LineBlock& block) = 0;
+    /// Called by several threads at once. It may overwrite the block.
+    virtual RecordCounts read(LineBlock& block, RecordSink& sink) = 0;
+    /// Called once, when every block has been read.
+    virtual void finish(RecordSink& /*sink*/, RecordCounts& /*counts*/) {}
+};
+
+/// One kind of input file. It sets either `openBlocks` or `readFile`.
 struct Format {
     /// Public: reports show it in `sources`.
     std::string_view name;
     /// Decides from the start of the content, after decompression.
     bool (*recognises)(std::string_view head) = nullptr;
-    /// For formats whose lines stand alone, so that all cores can share one file.
-    RecordCounts (*readBlock)(const LineBlock&, SourceId, RecordSink&) = nullptr;
-    /// For the others. `counts` is kept if it throws `Error` part of the way through.
+    std::unique_ptr<BlockReader> (*openBlocks)(Input&, SourceId) = nullptr;
+    /// `counts` is kept if it throws `Error` part of the way through.
     void (*readFile)(Input&, SourceId, RecordSink&, RecordCounts& counts) = nullptr;
 };
 

@@ -21,8 +21,4 @@ bool addGpuSample(MetricRecord sample, std::string_view toolName, std::string_vi
 
 Maybe<std::int32_t> gpuIndexIn(std::string_view text);
 
-/// Visits each line that is not blank. `visit` returns why the line is bad, or nothing.
-void forEachTelemetryLine(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts,
-                          const std::function<std::string(std::string_view, std::int64_t)>& visit);
-
 } // namespace badput

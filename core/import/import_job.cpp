@@ -14,14 +14,15 @@ namespace {
 /// Shared among the threads, so that memory does not grow with the number of cores.
 constexpr std::size_t pooledRows = std::size_t{1} << 20U;
 
-/// A file of lines that several threads may be reading.
+/// A file that several threads may be reading.
 struct OpenFile {
     OpenFile(Source& opened, Progress& progress) : source(&opened), input(opened.path, progress) {}
 
     Source* source;
     Input input;
-    LineReader reader{input};
-    const Format* format = nullptr;
+    std::unique_ptr<BlockReader> reader;
+    int blocksInHand = 0;
+    bool ended = false;
     std::mutex mutex;
 };
 
@@ -72,12 +73,13 @@ private:
     std::shared_ptr<OpenFile> open(Source& source, RecordSink& sink) {
         try {
             auto file = std::make_shared<OpenFile>(source, *progress_);
-            file->format = &recogniseFormat(file->input.head());
-            source.format = file->format->name;
-            if (file->format->readBlock != nullptr) {
+            const Format& format = recogniseFormat(file->input.head());
+            source.format = format.name;
+            if (format.openBlocks != nullptr) {
+                file->reader = format.openBlocks(file->input, source.id);
                 return file;
             }
-            file->format->readFile(file->input, source.id, sink, source.counts);
+            format.readFile(file->input, source.id, sink, source.counts);
             source.bytesRead = file->input.bytesRead();
         } catch (const Error& error) {
             sink.add(Problem{{source.id, 0}, error.what()});
@@ -89,11 +91,17 @@ private:
     static bool readBlock(OpenFile& file, LineBlock& block, RecordSink& sink) {
         Source& source = *file.source;
         std::unique_lock lock(file.mutex);
-        if (!file.reader.next(block)) {
+        if (file.ended) {
             return false;
         }
+        if (!file.reader->next(block)) {
+            file.ended = true;
+            finishIfDone(file, sink);
+            return false;
+        }
+        ++file.blocksInHand;
         lock.unlock();
-        RecordCounts counts = file.format->readBlock(block, source.id, sink);
+        RecordCounts counts = file.reader->read(block, sink);
         if (!block.problem.empty()) {
             sink.add(Problem{{source.id, block.problemLine}, block.problem});
             counts.skipped += block.last ? 0 : 1;
@@ -101,8 +109,17 @@ private:
         sink.pause();
         lock.lock();
         source.counts += counts;
-        source.bytesRead = file.input.bytesRead();
+        --file.blocksInHand;
+        finishIfDone(file, sink);
         return true;
+    }
+
+    static void finishIfDone(OpenFile& file, RecordSink& sink) {
+        if (file.ended && file.blocksInHand == 0) {
+            file.reader->finish(sink, file.source->counts);
+            file.source->bytesRead = file.input.bytesRead();
+            sink.pause();
+        }
     }
 
     std::vector<Source>* sources_;

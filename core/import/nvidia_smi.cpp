@@ -1,6 +1,7 @@
 #include "core/import/nvidia_smi.h"
 
 #include "core/import/gpu_samples.h"
+#include "core/import/text_lines.h"
 #include "core/model/text.h"
 
 #include <fmt/format.h>
@@ -126,7 +127,7 @@ private:
 
 void readNvidiaSmi(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
     SmiReader reader(source, sink, counts);
-    forEachTelemetryLine(input, source, sink, counts, std::bind_front(&SmiReader::read, &reader));
+    forEachTextLine(input, source, sink, counts, std::bind_front(&SmiReader::read, &reader));
 }
 
 } // namespace

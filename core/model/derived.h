@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/records.h"
+#include "core/model/profiles.h"
 #include "core/model/slow_cause.h"
 
 /// What one pass over the bulk records yields. It is stored so that reopening needs no second pass.
@@ -61,48 +61,10 @@ struct RankSummary {
     PerEnum<Measure, std::vector<float>> means;
 };
 
-/// What a GPU is doing at an instant. Where work overlaps, the first that applies counts.
-enum class Activity : std::uint8_t { Compute, Graph, Comm, Copy, HostIdle, LaunchIdle, OtherIdle };
-template <>
-struct Names<Activity> {
-    static constexpr std::array values{"compute",   "graph",       "comm",      "copy",
-                                       "host_idle", "launch_idle", "other_idle"};
-};
-
-struct ActivitySlice {
-    TimeRange range;
-    PerEnum<Activity, Duration> time;
-};
-
-/// One of the longest stretches of an activity, with the span that it ran or waited for.
-struct ActivityExample {
-    Activity activity = Activity::Compute;
-    TimeRange range;
-    std::string name;
-    SpanKind kind = SpanKind::Kernel;
-    std::int64_t row = 0;
-};
-
-/// One GPU's trace.
-struct Profile {
-    TraceGpuRecord gpu;
-    Rank rank = 0;
-    bool rankGuessed = false;
-    TimeRange range;
-    std::string stepMark; ///< The name of the ranges taken as steps, or empty.
-    std::int64_t kernels = 0;
-    Duration kernelTime{};
-    Duration busyTime{};
-    Duration commTime{};
-    Duration exposedCommTime{};
-    std::vector<ActivitySlice> slices; ///< Tile the steps or, without steps, the whole range.
-    std::vector<ActivityExample> examples;
-};
-
 struct Derived {
     std::vector<JobStep> steps;
     std::vector<Rank> ranks; ///< All that reported a step, ascending.
-    std::vector<Profile> profiles;
+    TraceResults traces;
     std::vector<RankEpisode> episodes;
 };
 

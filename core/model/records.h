@@ -130,8 +130,11 @@ enum class SpanKind : std::uint8_t {
     Copy = 1,
     Fill = 2,
     Graph = 3,
-    Call = 4,
-    Range = 5
+    Call = 4,  ///< Of the GPU's runtime or driver.
+    Range = 5, ///< An NVTX range or another annotation.
+    Operator = 6,
+    Python = 7,
+    Sample = 8, ///< Of a counter, which keeps its value until the next.
 };
 
 /// A stretch of a profiler trace. The texts are borrowed from whoever hands the record over.
@@ -139,17 +142,65 @@ struct SpanRecord {
     Time start;
     Duration duration{};
     SpanKind kind = SpanKind::Kernel;
-    std::string_view name;
-    std::string_view detail; ///< A kernel's full signature, or a range's payload.
-    std::int64_t process = 0;
     Maybe<std::int32_t> device; ///< None: the span ran on the host.
-    std::int64_t lane = 0;      ///< The GPU stream or the host thread.
+    std::string_view name;
+    std::string_view
+        detail; ///< A kernel's full signature, a range's payload or an operator's shapes.
+    std::int64_t process = 0;
+    std::int64_t lane = 0; ///< The GPU stream or the host thread.
     Maybe<std::int64_t> correlation;
+    /// For an all-gather or a reduce-scatter, one rank's part.
     Maybe<std::int64_t> bytes;
+    /// A matrix product's FLOPs, the number of a range's step, or a sample in millionths.
+    Maybe<std::int64_t> value;
+    /// A collective's name, or the type of a matrix product's inputs.
+    std::string_view operation;
+    std::string_view group; ///< A collective's process group or communicator.
     std::int64_t line = 0;
     SourceId source{};
 
     Time end() const { return start + duration; }
+};
+
+/// What holds for all the spans of a file.
+struct TraceFileRecord {
+    SourceId source{};
+    Duration base{}; ///< To be added to their times.
+    std::optional<Rank> rank;
+    std::string host;
+    /// Files with the same text here are parts of one capture; empty for a file that stands alone.
+    std::string capture;
+    bool oneProcess = false; ///< Its process ids do not tie GPU work to the host.
+};
+
+struct TraceThreadRecord {
+    SourceId source{};
+    std::int64_t process = 0;
+    std::int64_t lane = 0;
+    std::string name;
+};
+
+/// A process group or NCCL communicator that a process belongs to.
+struct TraceGroupRecord {
+    SourceId source{};
+    std::int64_t process = 0;
+    std::string name;
+    std::string description;
+    std::string ranks; ///< A JSON array; empty unless the file lists them all.
+    std::optional<int> size;
+};
+
+/// What a tool says about a kernel apart from any timeline.
+struct KernelRecord {
+    SourceLine where;
+    std::string name;
+    std::optional<std::int64_t> count;
+    std::optional<Duration> total;
+    std::optional<Duration> median;
+    std::optional<Duration> longest;
+    std::optional<Share> occupancy;
+    std::optional<Share> computeThroughput;
+    std::optional<Share> memoryThroughput;
 };
 
 /// A GPU that did work in a trace, as one process saw it.
@@ -176,7 +227,11 @@ struct Facts {
     std::vector<JobRecord> jobs;
     std::vector<PhaseRecord> phases;
     std::vector<FaultRecord> faults;
+    std::vector<TraceFileRecord> traceFiles;
     std::vector<TraceGpuRecord> traceGpus;
+    std::vector<TraceThreadRecord> traceThreads;
+    std::vector<TraceGroupRecord> traceGroups;
+    std::vector<KernelRecord> kernels;
     std::vector<VariableRecord> variables;
 };
 

@@ -5,6 +5,7 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -38,6 +39,8 @@ constexpr std::array specs{
     SettingSpec{"microbatches", Count, "Microbatches"},
     SettingSpec{"virtual_stages", Count, "Virtual stages"},
     SettingSpec{"total_tokens", Count, "Total tokens"},
+    SettingSpec{"step_pattern", Pattern, "Step ranges (regex)"},
+    SettingSpec{"groups", Roles, "Process groups"},
     SettingSpec{"dead", Flag, "The silent run is dead", "true false"},
     SettingSpec{"simulated", Flag, "Simulated data", "true false"},
 };
@@ -99,7 +102,17 @@ SettingValue parseSetting(std::string_view key, std::string_view text) {
         throw UsageError(fmt::format("there is no setting {}; the settings are {}", inQuotes(key),
                                      fmt::join(keys, ", ")));
     }
-    if (spec->kind == Text) {
+    if (spec->kind == Pattern && !RE2(std::string(text), RE2::Quiet).ok()) {
+        throw UsageError(fmt::format(
+            R"({} is {}; write a regular expression, such as update (\d+))", key, inQuotes(text)));
+    }
+    static const RE2 roles(R"((?i)(?:[^=,]+= *(?:tp|dp|cp|ep|pp|other) *(?:,|$))*)");
+    if (spec->kind == Roles && !RE2::FullMatch(std::string(text), roles)) {
+        throw UsageError(
+            fmt::format("{} is {}; give each group tp, dp, cp, ep, pp or other, as in 3=tp,4=dp",
+                        key, inQuotes(text)));
+    }
+    if (spec->kind == Text || spec->kind == Pattern || spec->kind == Roles) {
         return std::string(text);
     }
     if (spec->kind == Count || spec->kind == Amount) {

@@ -22,7 +22,7 @@ struct Names<Origin> {
                                        "trace",   "run_record", "user"};
 };
 
-enum class SettingKind : std::uint8_t { Text, Choice, Count, Amount, Flag };
+enum class SettingKind : std::uint8_t { Text, Choice, Count, Amount, Flag, Pattern, Roles };
 
 struct SettingSpec {
     std::string_view key;

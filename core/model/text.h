@@ -12,6 +12,11 @@ constexpr bool continuesCharacter(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
 
+/// Lets a hash table of strings be searched with a view.
+struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void; // NOLINT(readability-identifier-naming)
+};
+
 std::string_view trimmed(std::string_view text);
 /// ASCII letters only: keys and names of the formats are ASCII.
 std::string lowercase(std::string_view text);

@@ -52,6 +52,16 @@ std::string formatLarge(double amount) {
     return formatAmount(amount);
 }
 
+std::string formatBytes(double bytes) {
+    constexpr std::array units{"B", "kB", "MB", "GB", "TB"};
+    std::size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) {
+        bytes /= 1000;
+    }
+    return fmt::format("{} {}", unit == 0 ? formatCount(std::llround(bytes)) : formatAmount(bytes),
+                       units.at(unit));
+}
+
 std::string formatMoney(double dollars) {
     return dollars < 100 ? fmt::format("${:.2f}", dollars) : "$" + formatAmount(dollars);
 }

@@ -23,6 +23,8 @@ std::string formatCount(std::int64_t count, std::string_view noun);
 std::string formatAmount(double amount);
 /// 1.24 M
 std::string formatLarge(double amount);
+/// 4.19 MB
+std::string formatBytes(double bytes);
 std::string formatMoney(double dollars);
 /// 30.2%, or <0.1% for a share that is small but real.
 std::string formatPercent(std::optional<Share> share);

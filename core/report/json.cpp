@@ -1,60 +1,34 @@
 #include "core/report/json.h"
 
 #include "core/model/units.h"
+#include "core/report/json_values.h"
 #include "core/report/phrases.h"
-
-#include <nlohmann/json.hpp>
+#include "core/report/trace_json.h"
 
 #include <cmath>
 
 namespace badput {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int reportVersion = 1;
 
-template <class T>
-Json orNull(const std::optional<T>& value) {
-    if constexpr (std::same_as<T, Duration>) {
-        return value ? Json(toSeconds(*value)) : Json();
-    } else {
-        return value ? Json(*value) : Json();
-    }
-}
-
-Json orNull(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
-Json lineOrNull(std::int64_t line) {
-    return line > 0 ? Json(line) : Json();
-}
-
-template <class Items, class ToJson>
-Json arrayOf(const Items& items, ToJson toJson) {
-    Json array = Json::array();
-    for (const auto& item : items) {
-        array.push_back(toJson(item));
-    }
-    return array;
-}
-
-Json settingJson(const Setting& setting, SettingKind kind) {
+JsonValue settingJson(const Setting& setting, SettingKind kind) {
     if (const auto* text = std::get_if<std::string>(&setting.value)) {
-        return kind == SettingKind::Flag ? Json(*text == "true") : Json(*text);
+        return kind == SettingKind::Flag ? JsonValue(*text == "true") : JsonValue(*text);
     }
     const double number = std::get<double>(setting.value);
-    return kind == SettingKind::Count && number <= 1e18 ? Json(std::llround(number)) : Json(number);
+    return kind == SettingKind::Count && number <= 1e18 ? JsonValue(std::llround(number))
+                                                        : JsonValue(number);
 }
 
-Json runJson(const Report& report) {
-    Json run;
+JsonValue runJson(const Report& report) {
+    JsonValue run;
     for (const SettingSpec& spec : settingSpecs()) {
         const Setting* setting = report.settings.find(spec.key);
-        run[std::string(spec.key)] = setting != nullptr ? settingJson(*setting, spec.kind) : Json();
+        run[std::string(spec.key)] =
+            setting != nullptr ? settingJson(*setting, spec.kind) : JsonValue();
     }
-    Json& versions = run["versions"];
+    JsonValue& versions = run["versions"];
     for (const auto& [key, setting] : report.settings.values) {
         if (key.starts_with(versionPrefix)) {
             versions[key.substr(versionPrefix.size())] = settingText(setting.value);
@@ -64,27 +38,27 @@ Json runJson(const Report& report) {
     return run;
 }
 
-Json originsJson(const Report& report) {
-    Json origins = Json::object();
+JsonValue originsJson(const Report& report) {
+    JsonValue origins = JsonValue::object();
     for (const auto& [key, setting] : report.settings.values) {
         origins[key] = nameOf(setting.origin);
     }
     return origins;
 }
 
-Json evidenceJson(const Cause& cause) {
+JsonValue evidenceJson(const Cause& cause) {
     return arrayOf(cause.evidence, [](const Evidence& evidence) {
-        return Json{{"file", evidence.file},
-                    {"line", lineOrNull(evidence.where.line)},
-                    {"text", evidence.text},
-                    {"note", evidence.note},
-                    {"verbatim", evidence.verbatim}};
+        return JsonValue{{"file", evidence.file},
+                         {"line", lineOrNull(evidence.where.line)},
+                         {"text", evidence.text},
+                         {"note", evidence.note},
+                         {"verbatim", evidence.verbatim}};
     });
 }
 
-Json incidentJson(const Report& report, const IncidentReport& entry) {
+JsonValue incidentJson(const Report& report, const IncidentReport& entry) {
     const Incident& incident = entry.incident;
-    Json byState = Json::object();
+    JsonValue byState = JsonValue::object();
     for (const State state : allOf<State>()) {
         if (entry.lostByState[state].time > Duration()) {
             byState[std::string(nameOf(state))] = toSeconds(entry.lostByState[state].time);
@@ -106,7 +80,7 @@ Json incidentJson(const Report& report, const IncidentReport& entry) {
             {"evidence", evidenceJson(incident.cause)}};
 }
 
-Json slowdownJson(const Report& report, const SlowdownReport& slowdown) {
+JsonValue slowdownJson(const Report& report, const SlowdownReport& slowdown) {
     const Cause& words = slowdown.words;
     return {{"cause", nameOf(slowdown.finding->cause)},
             {"first_step", slowdown.first},
@@ -125,7 +99,7 @@ Json slowdownJson(const Report& report, const SlowdownReport& slowdown) {
             {"evidence", evidenceJson(words)}};
 }
 
-Json barJson(const Report& report, const Loss& loss) {
+JsonValue barJson(const Report& report, const Loss& loss) {
     return {{"id", nameOf(loss.id)},
             {"seconds", toSeconds(loss.amount.time)},
             {"share", report.shareOf(loss.amount)},
@@ -137,41 +111,27 @@ Json barJson(const Report& report, const Loss& loss) {
             {"cost", orNull(report.costOf(loss.amount))}};
 }
 
-Json treeJson(const Report& report, const Loss& loss) {
+JsonValue treeJson(const Report& report, const Loss& loss) {
     const auto occurrenceJson = [&](const Occurrence& occurrence) {
         const Cause& cause = occurrence.cause;
         const auto& ranges = occurrence.ranges;
-        return Json{{"title", occurrence.title},
-                    {"start", ranges.empty() ? Json() : Json(formatIso(ranges.front().begin))},
-                    {"end", ranges.empty() ? Json() : Json(formatIso(ranges.back().end))},
-                    {"seconds", toSeconds(occurrence.amount.time)},
-                    {"share", report.shareOf(occurrence.amount)},
-                    {"cause",
-                     {{"explanation", cause.explanation},
-                      {"advice", orNull(cause.advice)},
-                      {"hosts", cause.hosts},
-                      {"ranks", cause.ranks},
-                      {"evidence", evidenceJson(cause)}}}};
+        return JsonValue{
+            {"title", occurrence.title},
+            {"start", ranges.empty() ? JsonValue() : JsonValue(formatIso(ranges.front().begin))},
+            {"end", ranges.empty() ? JsonValue() : JsonValue(formatIso(ranges.back().end))},
+            {"seconds", toSeconds(occurrence.amount.time)},
+            {"share", report.shareOf(occurrence.amount)},
+            {"cause",
+             {{"explanation", cause.explanation},
+              {"advice", orNull(cause.advice)},
+              {"hosts", cause.hosts},
+              {"ranks", cause.ranks},
+              {"evidence", evidenceJson(cause)}}}};
     };
     return {{"id", nameOf(loss.id)}, {"occurrences", arrayOf(loss.occurrences, occurrenceJson)}};
 }
 
-Json profileJson(const Report& report, const Profile& profile) {
-    return {{"file", report.fileOf(profile.gpu.source)},
-            {"rank", profile.rank},
-            {"rank_guessed", profile.rankGuessed},
-            {"device", profile.gpu.device},
-            {"gpu", orNull(profile.gpu.name)},
-            {"host", orNull(profile.gpu.host)},
-            {"step_mark", orNull(profile.stepMark)},
-            {"kernels", profile.kernels},
-            {"kernel_ns", profile.kernelTime.count()},
-            {"busy_ns", profile.busyTime.count()},
-            {"comm_ns", profile.commTime.count()},
-            {"exposed_comm_ns", profile.exposedCommTime.count()}};
-}
-
-void addTotals(const Report& report, Json& json) {
+void addTotals(const Report& report, JsonValue& json) {
     const auto& [infra, framework, model, time, total] = report.goodput;
     json["goodput"] = {{"infra", orNull(infra)},
                        {"framework", orNull(framework)},
@@ -214,20 +174,21 @@ std::string reportAsJson(const Report& report) {
     const auto each = [&](const auto& items, auto toJson) {
         return arrayOf(items, [&](const auto& item) { return toJson(report, item); });
     };
-    Json json;
+    JsonValue json;
     json["version"] = reportVersion;
     json["run"] = runJson(report);
     json["run_origins"] = originsJson(report);
     json["window"] = {{"start", formatIso(report.window.begin)},
                       {"end", formatIso(report.window.end)},
                       {"seconds", toSeconds(report.window.length())}};
-    json["silent_since"] = report.silentSince ? Json(formatIso(*report.silentSince)) : Json();
+    json["silent_since"] =
+        report.silentSince ? JsonValue(formatIso(*report.silentSince)) : JsonValue();
     addTotals(report, json);
     json["attempts"] = arrayOf(report.attempts, [](const AttemptReport& attempt) {
-        return Json{{"start", formatIso(attempt.range.begin)},
-                    {"end", formatIso(attempt.range.end)},
-                    {"status", nameOf(attempt.status)},
-                    {"job_id", orNull(attempt.jobId)}};
+        return JsonValue{{"start", formatIso(attempt.range.begin)},
+                         {"end", formatIso(attempt.range.end)},
+                         {"status", nameOf(attempt.status)},
+                         {"job_id", orNull(attempt.jobId)}};
     });
     json["waterfall"] = each(report.waterfall, barJson);
     json["incidents"] = each(report.incidents, incidentJson);
@@ -236,21 +197,21 @@ std::string reportAsJson(const Report& report) {
         json["utilisation"][std::string(nameOf(usage))] = orNull(report.utilisation[usage]);
     }
     json["utilisation"]["meaning"] = orNull(explainUtilisation(report));
-    json["profiles"] = each(report.profiles, profileJson);
+    addTraceJson(report, json);
     json["losses"] = each(report.waterfall, treeJson);
     json["sources"] = arrayOf(report.sources, [](const Source& source) {
-        return Json{{"file", source.name},
-                    {"format", orNull(source.format)},
-                    {"records", source.counts.records},
-                    {"skipped", source.counts.skipped}};
+        return JsonValue{{"file", source.name},
+                         {"format", orNull(source.format)},
+                         {"records", source.counts.records},
+                         {"skipped", source.counts.skipped}};
     });
     json["problems"] = arrayOf(report.problems, [](const ReportedProblem& problem) {
-        return Json{{"file", orNull(problem.file)},
-                    {"line", lineOrNull(problem.where.line)},
-                    {"message", problem.message}};
+        return JsonValue{{"file", orNull(problem.file)},
+                         {"line", lineOrNull(problem.where.line)},
+                         {"message", problem.message}};
     });
     json["notes"] = report.notes;
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    return json.dump(2, ' ', false, JsonValue::error_handler_t::replace) + '\n';
 }
 
 } // namespace badput

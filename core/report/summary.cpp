@@ -5,6 +5,7 @@
 #include "core/model/units.h"
 #include "core/report/phrases.h"
 
+#include "core/report/trace_tables.h"
 #include <fmt/format.h>
 
 namespace badput {
@@ -109,25 +110,6 @@ void addSlowdownSection(const Report& report, Document& document) {
     }
 }
 
-void addProfileSection(const Report& report, Document& document) {
-    if (report.profiles.empty()) {
-        return;
-    }
-    TextTable table{
-        {{"File", "Rank", "GPU", "Kernels", "Kernel time", "Busy", "Comm", "Exposed comm"}},
-        "lrrrrrrr"};
-    for (const Profile& profile : report.profiles) {
-        table.rows.push_back(
-            {report.fileOf(profile.gpu.source),
-             fmt::format("{}{}", profile.rank, profile.rankGuessed ? " (guessed)" : ""),
-             fmt::to_string(profile.gpu.device), formatCount(profile.kernels),
-             formatDuration(profile.kernelTime), formatDuration(profile.busyTime),
-             formatDuration(profile.commTime), formatDuration(profile.exposedCommTime)});
-    }
-    document.emplace_back(Heading{"Profiles"});
-    document.emplace_back(std::move(table));
-}
-
 void addSourceSection(const Report& report, Document& document) {
     document.emplace_back(Heading{"Sources"});
     document.emplace_back(Paragraph{describeSources(report)});
@@ -159,7 +141,7 @@ Document summarise(const Report& report) {
     document.emplace_back(waterfallTable(report));
     addIncidentSection(report, document);
     addSlowdownSection(report, document);
-    addProfileSection(report, document);
+    addTraceSections(report, document);
     addSourceSection(report, document);
     return document;
 }

@@ -72,7 +72,7 @@ void buildCase(std::span<const Path> paths, const std::vector<Source>& sources, 
     writer.setMeta(meta::title, titleOfPaths(paths));
     writer.setMeta(meta::inputs, inputsStamp(sources));
     importSources(sources, writer, progress, threads);
-    deriveAll(writer, progress);
+    deriveAll(writer, settings, progress);
     try {
         finishCase(writer, settings);
     } catch (const Error& error) {
@@ -82,12 +82,14 @@ void buildCase(std::span<const Path> paths, const std::vector<Source>& sources, 
 
 bool isCurrent(const Path& file, std::string_view stamp) {
     try {
-        const CaseFile cached(file);
-        return cached.meta(meta::inputs) == stamp &&
-               cached.meta(meta::analysisVersion) == analysisVersion;
+        return CaseFile(file).meta(meta::inputs) == stamp;
     } catch (const Error&) {
         return false; // Missing or damaged: either way it is made again.
     }
+}
+
+bool isDerivedFor(const CaseFile& file, const UserSettings& settings) {
+    return file.meta(meta::analysisVersion) == analysisStamp(file, settings);
 }
 
 void copyInto(const Path& from, const Path& file, const UserSettings& settings,
@@ -98,8 +100,8 @@ void copyInto(const Path& from, const Path& file, const UserSettings& settings,
                                        from.string(), file.parent_path().string()));
     }
     CaseWriter writer(file);
-    if (writer.meta(meta::analysisVersion) != analysisVersion) {
-        deriveAll(writer, progress);
+    if (!isDerivedFor(writer, settings)) {
+        deriveAll(writer, settings, progress);
     }
     finishCase(writer, settings);
 }
@@ -109,15 +111,9 @@ CaseLocation inScratch(Path settingsFile) {
     return {scratch->path(), scratch, std::move(settingsFile)};
 }
 
-/// Opening never changes a case file, so stale derived data is rebuilt in a copy.
-CaseLocation locateSavedCase(const Path& path, Progress& progress) {
-    const CaseFile saved(path);
-    if (saved.meta(meta::analysisVersion) == analysisVersion) {
-        return {path, nullptr, path};
-    }
-    CaseLocation location = inScratch(path);
-    copyInto(path, location.file, saved.userSettings(), progress);
-    return location;
+UserSettings overridden(const Path& settingsFile, UserSettings overrides) {
+    overrides.merge(loadUserSettings(settingsFile));
+    return overrides;
 }
 
 /// Nothing where there is no cache to write to, as in a read-only home.
@@ -151,26 +147,49 @@ bool isOneCaseFile(std::span<const Path> paths) {
 
 } // namespace
 
-CaseLocation locateCase(std::span<const Path> paths, Progress& progress, unsigned threads) {
+CaseLocation derivedFor(const CaseLocation& location, const UserSettings& settings,
+                        Progress& progress) {
+    return readingCase(location.file, [&] {
+        if (isDerivedFor(CaseFile(location.file), settings)) {
+            return location;
+        }
+        CaseLocation copy = inScratch(location.settingsFile);
+        copyInto(location.file, copy.file, settings, progress);
+        return copy;
+    });
+}
+
+CaseLocation locateCase(std::span<const Path> paths, UserSettings& settings, Progress& progress,
+                        unsigned threads) {
     if (isOneCaseFile(paths)) {
-        return readingCase(paths.front(), [&] { return locateSavedCase(paths.front(), progress); });
+        settings = overridden(paths.front(), settings);
+        return derivedFor({paths.front(), nullptr, paths.front()}, settings, progress);
     }
     const std::vector<Source> sources = listSources(paths);
     CaseLocation location;
     std::optional<TemporaryFile> fresh;
+    bool indexed = false;
     if (std::ranges::none_of(sources, isPipe)) {
         const std::string key = keyOf(paths);
         location = {cacheFolder() / (key + ".badput"), nullptr,
                     userDataFolder() / "settings" / (key + ".json")};
-        if (isCurrent(location.file, inputsStamp(sources))) {
+        settings = overridden(location.settingsFile, settings);
+        indexed = isCurrent(location.file, inputsStamp(sources));
+        if (indexed && isDerivedFor(CaseFile(location.file), settings)) {
             return location;
         }
         fresh = newCacheFile(location.file);
     }
+    const Path cached = location.file;
     if (!fresh) {
         location = inScratch(location.settingsFile);
     }
-    buildCase(paths, sources, fresh ? fresh->path() : location.file, {}, progress, threads);
+    const Path& target = fresh ? fresh->path() : location.file;
+    if (indexed) {
+        readingCase(cached, [&] { copyInto(cached, target, settings, progress); });
+    } else {
+        buildCase(paths, sources, target, settings, progress, threads);
+    }
     if (fresh) {
         fresh->publishAs(location.file, false);
     }

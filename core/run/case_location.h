@@ -19,7 +19,13 @@ struct CaseLocation {
 };
 
 /// Indexes `paths` into the cache, unless that is up to date or they are one case file.
-CaseLocation locateCase(std::span<const Path> paths, Progress& progress, unsigned threads);
+/// The saved settings are added to `settings`, which override them.
+CaseLocation locateCase(std::span<const Path> paths, UserSettings& settings, Progress& progress,
+                        unsigned threads);
+
+/// `location`, or a copy if its derived data is stale: opening never changes a case file.
+CaseLocation derivedFor(const CaseLocation& location, const UserSettings& settings,
+                        Progress& progress);
 
 /// Indexes `paths` into `target`. A case file that is there already passes its settings on.
 void importCase(std::span<const Path> paths, const Path& target, const UserSettings& settings,

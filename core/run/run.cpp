@@ -3,6 +3,7 @@
 #include "core/analysis/slowdowns/diagnosis.h"
 #include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
+#include "core/analysis/traces/trace_analysis.h"
 #include "core/io/input.h"
 #include "core/io/line_reader.h"
 #include "core/io/text_output.h"
@@ -18,7 +19,8 @@ struct Run::Records {
         : location(std::move(at)), file(location.file), title(file.meta(meta::title)),
           sources(file.sources()), problems(file.problems()), facts(file.facts()),
           derived(file.derived()), stepKind(stepChunkKind(file, facts)),
-          ranks(mapRanks(facts, derived.profiles)), grids(file, stepKind, ranks, derived.ranks) {}
+          ranks(mapRanks(facts, derived.traces.profiles)),
+          grids(file, stepKind, ranks, derived.ranks) {}
 
     CaseLocation location;
     CaseFile file;
@@ -65,17 +67,21 @@ Run::Run(std::shared_ptr<const Records> records, UserSettings settings)
 
 std::shared_ptr<const Run> Run::open(std::span<const Path> paths, const UserSettings& overrides,
                                      Progress& progress, unsigned threads) {
-    CaseLocation location = locateCase(paths, progress, threads);
-    progress.begin("Opening", 0);
     UserSettings settings = overrides;
-    settings.merge(loadUserSettings(location.settingsFile));
+    const CaseLocation location = locateCase(paths, settings, progress, threads);
+    progress.begin("Opening", 0);
     return readingCase(location.file, [&] {
         return std::make_shared<const Run>(std::make_shared<const Records>(location), settings);
     });
 }
 
-std::shared_ptr<const Run> Run::withSettings(UserSettings settings) const {
-    return std::make_shared<const Run>(records_, std::move(settings));
+std::shared_ptr<const Run> Run::withSettings(UserSettings settings, Progress& progress) const {
+    const bool same =
+        analysisStamp(records_->file, settings) == analysisStamp(records_->file, userSettings_);
+    return std::make_shared<const Run>(
+        same ? records_
+             : std::make_shared<const Records>(derivedFor(location(), settings, progress)),
+        std::move(settings));
 }
 
 const CaseLocation& Run::location() const {
@@ -86,7 +92,7 @@ std::span<const Source> Run::sources() const {
     return records_->sources;
 }
 
-void Run::writeOutput(const Path& target, std::string_view content) const {
+void Run::refuseOwnFile(const Path& target) const {
     std::error_code ignored;
     const bool isInput = std::ranges::any_of(records_->sources, [&](const Source& source) {
         return source.counts.records > 0 &&
@@ -96,6 +102,10 @@ void Run::writeOutput(const Path& target, std::string_view content) const {
         throw Error(
             fmt::format("{} is an input or a case file; choose another name", target.string()));
     }
+}
+
+void Run::writeOutput(const Path& target, std::string_view content) const {
+    refuseOwnFile(target);
     writeFile(target, content);
 }
 
@@ -146,14 +156,27 @@ RankTable Run::rankTable(const Report& report, Progress& progress) const {
                        [&] { return buildRankTable(records_->grids, history_, report, progress); });
 }
 
+std::vector<RankScene> Run::scenes(std::size_t profile, Progress& progress) const {
+    return readingCase(records_->location.file, [&] {
+        return buildScenes(records_->file, records_->facts,
+                           history_.settings.at(Time::max()).settings, history_.traces->profiles,
+                           profile, progress);
+    });
+}
+
+Collectives Run::collectives() const {
+    return readingCase(records_->location.file, [&] { return records_->file.collectives(); });
+}
+
 std::vector<Excerpt> Run::context(SourceLine where, Progress& progress) const {
     std::vector<Excerpt> lines = records_->file.excerpts(where, contextRadius);
     if (std::ranges::count(lines, where, &Excerpt::where) > 0) {
         return lines;
     }
     const Source& source = records_->sources.at(indexOf(where.source));
-    const bool readable = !source.format.starts_with("nsight") && where.line > 0 &&
-                          source.fingerprint == fingerprintOf(source.path);
+    const bool readable =
+        std::ranges::count(records_->facts.traceFiles, source.id, &TraceFileRecord::source) == 0 &&
+        where.line > 0 && source.fingerprint == fingerprintOf(source.path);
     return readable ? readContext(source, where.line, progress) : std::vector<Excerpt>();
 }
 

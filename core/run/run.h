@@ -3,6 +3,7 @@
 #include "core/analysis/goodput/report.h"
 #include "core/analysis/views/heatmap.h"
 #include "core/analysis/views/rank_table.h"
+#include "core/analysis/views/trace_scene.h"
 #include "core/model/parallel.h"
 #include "core/run/case_location.h"
 
@@ -18,7 +19,7 @@ public:
                                            unsigned threads = coreCount());
 
     /// The same records under other settings of the user's.
-    std::shared_ptr<const Run> withSettings(UserSettings settings) const;
+    std::shared_ptr<const Run> withSettings(UserSettings settings, Progress& progress) const;
 
     const CaseLocation& location() const;
     const UserSettings& userSettings() const { return userSettings_; }
@@ -30,11 +31,15 @@ public:
     Heatmap heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
                     Progress& progress) const;
     RankTable rankTable(const Report& report, Progress& progress) const;
+    /// The spans of a profile, and of those that share its file.
+    std::vector<RankScene> scenes(std::size_t profile, Progress& progress) const;
+    Collectives collectives() const;
     /// A line with its neighbours: as stored or, if it was not, from a source that has not changed.
     std::vector<Excerpt> context(SourceLine where, Progress& progress) const;
 
     /// Writes a chart or report to a file or "-". Refuses to replace one of the run's own files.
     void writeOutput(const Path& target, std::string_view content) const;
+    void refuseOwnFile(const Path& target) const;
 
     struct Records;
     Run(std::shared_ptr<const Records> records, UserSettings settings);

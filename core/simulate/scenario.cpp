@@ -61,6 +61,7 @@ Scenario demoScenario() {
     demo.saveEvery = 160;
     demo.evalEvery = 800;
     demo.telemetryEvery = 15;
+    demo.profiledStep = 400;
     demo.failures = {{755, FailureKind::GpuLost, 299},
                      {1690, FailureKind::LinkError, 98},
                      {2330, FailureKind::Hang, 301},
@@ -79,6 +80,7 @@ Scenario randomScenario(const ScenarioOptions& options) {
     scenario.noise = options.noise;
     scenario.saveEvery = std::clamp<StepNumber>(options.steps / random.integer(5, 9), 2, 500);
     scenario.evalEvery = scenario.saveEvery * 5 / 2;
+    scenario.profiledStep = std::min<StepNumber>(options.steps, 11);
     drawLayout(scenario, options.gpus,
                std::ranges::count(options.slowdowns, SlowCause::StageImbalance) > 0, random);
 

@@ -58,6 +58,7 @@ struct Scenario {
     StepNumber evalEvery = 250;
     StepNumber telemetryEvery = 10; ///< In steps; 0 for none.
     Share asyncSaveSlowdown = 0;    ///< Above 0, saves run in the background and slow the steps.
+    StepNumber profiledStep = 0;    ///< The first of those that a profiler records, if any does.
     std::vector<PlannedFailure> failures;
     std::vector<PlannedSlowdown> slowdowns;
 

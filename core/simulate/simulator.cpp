@@ -3,6 +3,7 @@
 #include "core/io/text_output.h"
 #include "core/simulate/event_writer.h"
 
+#include "core/simulate/trace_writer.h"
 #include <deque>
 #include <utility>
 
@@ -114,6 +115,7 @@ private:
                 failures_.pop_front();
                 return false;
             }
+            truth_.profiledAt = step == scenario_->profiledStep ? now_ : truth_.profiledAt;
             runStep(step, step - first);
             runPhases(step);
         }
@@ -247,7 +249,13 @@ Path prepareDemo(Progress& progress) {
     if (!std::filesystem::exists(events)) {
         std::error_code reportedByTheWrite;
         std::filesystem::create_directories(folder, reportedByTheWrite);
-        simulateTo(demoScenario(), events, progress);
+        const Scenario demo = demoScenario();
+        TextOutput output(events);
+        const Truth truth =
+            simulate(demo, [&](std::string_view text) { output.write(text); }, progress);
+        // The events appear last, so that they vouch for a whole folder.
+        simulateTraces(demo, {truth.profiledAt, demo.profiledStep}, folder / "traces");
+        output.finish();
     }
     return folder;
 }

@@ -24,6 +24,7 @@ struct TrueSlowdown {
 /// What really happened in a simulated run, booked as it happened and not by the analysis.
 struct Truth {
     Duration window{};
+    Time profiledAt; ///< When the profiled step last began.
     std::map<std::string, Duration> states;
     std::int64_t kept = 0;
     std::int64_t discarded = 0;

@@ -88,6 +88,10 @@ Derived CaseFile::derived() const {
     return readDerived(database_);
 }
 
+Collectives CaseFile::collectives() const {
+    return {readTable<Collective>(database_), readTable<CollectivePart>(database_)};
+}
+
 void CaseFile::forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const {
     readRankSummaries(database_, visit);
 }

@@ -40,6 +40,7 @@ public:
     }
 
     Derived derived() const;
+    Collectives collectives() const;
     /// In order of time.
     void forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const;
 

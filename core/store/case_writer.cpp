@@ -68,6 +68,11 @@ void CaseWriter::add(const Derived& derived) {
     write([&](const Database& database) { writeDerived(database, derived); });
 }
 
+void CaseWriter::add(const Collectives& collectives) {
+    add(collectives.all);
+    add(collectives.parts);
+}
+
 void CaseWriter::commit() {
     write([](Database& database) { database.execute("COMMIT"); });
 }

@@ -27,6 +27,7 @@ public:
     void resetDerived();
     void add(const RankSummary& summary);
     void add(const Derived& derived);
+    void add(const Collectives& collectives);
 
     /// Runs `change` with the database to itself. A failure is a `WriteFailure`.
     void write(const std::function<void(Database&)>& change);

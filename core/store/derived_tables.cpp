@@ -69,12 +69,15 @@ auto episodeFields(auto& e, auto& ranks, auto& costs) {
 
 auto profileFields(auto& id, auto& p, auto& slices) {
     return std::tie(id, p.gpu.source, p.gpu.process, p.gpu.device, p.gpu.name, p.gpu.host, p.rank,
-                    p.rankGuessed, p.range.begin, p.range.end, p.stepMark, p.kernels, p.kernelTime,
+                    p.rankGuessed, p.hostOnly, p.range.begin, p.range.end, p.extent.begin,
+                    p.extent.end, p.alignment, p.clockOffset, p.clockError, p.stepMark,
+                    p.stepsInferred, p.steps, p.firstStep, p.medianStep, p.kernels, p.kernelTime,
                     p.busyTime, p.commTime, p.exposedCommTime, slices);
 }
 
 auto exampleFields(auto& profile, auto& e) {
-    return std::tie(profile, e.activity, e.range.begin, e.range.end, e.name, e.kind, e.row);
+    return std::tie(profile, e.activity, e.range.begin, e.range.end, e.name, e.where.source,
+                    e.where.line, e.host);
 }
 
 void insertFields(Statement& insert, const auto& fields) {
@@ -119,10 +122,12 @@ void writeDerived(const Database& database, const Derived& derived) {
     for (const Rank rank : derived.ranks) {
         ranks.run(rank);
     }
-    Statement profiles = prepareInsert(database, "profiles", 17);
-    Statement examples = prepareInsert(database, "profile_examples", 7);
-    for (std::size_t id = 0; id < derived.profiles.size(); ++id) {
-        const Profile& profile = derived.profiles[id];
+    writeTable(database, derived.traces.groups);
+    writeTable(database, derived.traces.kernels);
+    Statement profiles = prepareInsert(database, "profiles", 27);
+    Statement examples = prepareInsert(database, "profile_examples", 8);
+    for (std::size_t id = 0; id < derived.traces.profiles.size(); ++id) {
+        const Profile& profile = derived.traces.profiles[id];
         const std::string packed = packSlices(profile.slices);
         const Blob slices{packed};
         insertFields(profiles, profileFields(id, profile, slices));
@@ -155,15 +160,17 @@ Derived readDerived(const Database& database) {
         derived.ranks.push_back(row.get<Rank>());
     }
     for (Statement row = database.prepare("SELECT * FROM profiles ORDER BY id"); row.next();) {
-        Profile& profile = derived.profiles.emplace_back();
+        Profile& profile = derived.traces.profiles.emplace_back();
         readFields(row, profileFields(id, profile, packed));
         profile.slices = unpackSlices(packed);
     }
     for (Statement row = database.prepare("SELECT * FROM profile_examples"); row.next();) {
         ActivityExample example;
         readFields(row, exampleFields(id, example));
-        derived.profiles.at(id).examples.push_back(std::move(example));
+        derived.traces.profiles.at(id).examples.push_back(std::move(example));
     }
+    derived.traces.groups = readTable<CommGroup>(database);
+    derived.traces.kernels = readTable<KernelSummary>(database);
     return derived;
 }
 

@@ -3,9 +3,46 @@
 #include "core/io/sqlite.h"
 #include "core/model/derived.h"
 
+#include "core/store/fact_tables.h"
 #include <functional>
 
 namespace badput {
+
+template <>
+struct Table<CommGroup> {
+    static constexpr std::string_view name = "comm_groups";
+    static auto fields(auto& r) {
+        return std::tie(r.name, r.members, r.size, r.role, r.evidence, r.operation, r.reach,
+                        r.count, r.time, r.wait, r.bytes, r.busBandwidth, r.lateRank);
+    }
+};
+
+template <>
+struct Table<Collective> {
+    static constexpr std::string_view name = "collectives";
+    static auto fields(auto& r) {
+        return std::tie(r.group, r.range.begin, r.range.end, r.ranks, r.last, r.transfer, r.wait,
+                        r.bytes, r.busBandwidth);
+    }
+};
+
+template <>
+struct Table<CollectivePart> {
+    static constexpr std::string_view name = "collective_parts";
+    static auto fields(auto& r) {
+        return std::tie(r.collective, r.profile, r.range.begin, r.range.end);
+    }
+};
+
+template <>
+struct Table<KernelSummary> {
+    static constexpr std::string_view name = "kernels";
+    static auto fields(auto& r) {
+        return std::tie(r.name, r.activity, r.count, r.total, r.median, r.p95, r.longest, r.sampled,
+                        r.rankSpread, r.flopsPerSecond, r.occupancy, r.computeThroughput,
+                        r.memoryThroughput, r.profile, r.longestAt);
+    }
+};
 
 void writeDerived(const Database& database, const Derived& derived);
 Derived readDerived(const Database& database);

@@ -91,13 +91,48 @@ struct Table<VariableRecord> {
     static auto fields(auto& r) { return std::tie(r.source, r.key, r.value); }
 };
 
+template <>
+struct Table<TraceFileRecord> {
+    static constexpr std::string_view name = "trace_files";
+    static auto fields(auto& r) {
+        return std::tie(r.source, r.base, r.rank, r.host, r.capture, r.oneProcess);
+    }
+};
+
+template <>
+struct Table<TraceThreadRecord> {
+    static constexpr std::string_view name = "trace_threads";
+    static auto fields(auto& r) { return std::tie(r.source, r.process, r.lane, r.name); }
+};
+
+template <>
+struct Table<TraceGroupRecord> {
+    static constexpr std::string_view name = "trace_groups";
+    static auto fields(auto& r) {
+        return std::tie(r.source, r.process, r.name, r.description, r.ranks, r.size);
+    }
+};
+
+template <>
+struct Table<KernelRecord> {
+    static constexpr std::string_view name = "kernel_reports";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.name, r.count, r.total, r.median, r.longest,
+                        r.occupancy, r.computeThroughput, r.memoryThroughput);
+    }
+};
+
 void forEachFactList(auto& facts, auto visit) {
     visit(facts.settings);
     visit(facts.ranks);
     visit(facts.jobs);
     visit(facts.phases);
     visit(facts.faults);
+    visit(facts.traceFiles);
     visit(facts.traceGpus);
+    visit(facts.traceThreads);
+    visit(facts.traceGroups);
+    visit(facts.kernels);
     visit(facts.variables);
 }
 

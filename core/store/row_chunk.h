@@ -77,6 +77,9 @@ void forEachColumn(Visit visit) {
         visit("lane", &Row::lane);
         visit("correlation", &Row::correlation);
         visit("bytes", &Row::bytes);
+        visit("value", &Row::value);
+        visit("operation", &Row::operation);
+        visit("group", &Row::group);
     }
 }
 
@@ -107,12 +110,23 @@ private:
     std::int64_t lastId_ = 0;
 };
 
+/// The texts of the rows must be interned, so that equal ones have one address.
 struct CellWriter {
     LocalIds<SourceId, SourceId> sourceIds;
-    LocalIds<std::string_view, std::string> textIds;
+    std::vector<std::string>* texts = nullptr;
+    std::unordered_map<const char*, std::int64_t> textIds{};
 
     std::int64_t operator()(SourceId source) { return sourceIds(source); }
-    std::int64_t operator()(std::string_view text) { return textIds(text); }
+    std::int64_t operator()(std::string_view text) {
+        if (text.empty()) {
+            return nullCell;
+        }
+        const auto [entry, added] = textIds.try_emplace(text.data(), std::ssize(*texts));
+        if (added) {
+            texts->emplace_back(text);
+        }
+        return entry->second;
+    }
     std::int64_t operator()(Duration duration) const { return duration.count(); }
     std::int64_t operator()(Time time) const { return time.time_since_epoch().count(); }
     std::int64_t operator()(SpanKind kind) const { return static_cast<std::int64_t>(kind); }
@@ -140,7 +154,7 @@ struct CellReader {
         if constexpr (std::same_as<T, SourceId>) {
             value = lookUp(sources, cell);
         } else if constexpr (std::same_as<T, std::string_view>) {
-            value = lookUp(texts, cell);
+            value = cell == nullCell ? std::string_view() : lookUp(texts, cell);
         } else if constexpr (std::same_as<T, Time>) {
             value = Time(Duration(cell));
         } else {
@@ -172,7 +186,7 @@ PackedChunk packRows(std::span<const std::span<const Row>> pieces) {
     });
     std::array<std::int64_t, detail::rowsPerPass> cells{};
     detail::CellWriter writer{detail::LocalIds<SourceId, SourceId>(packed.info.sources),
-                              detail::LocalIds<std::string_view, std::string>(chunk.texts)};
+                              &chunk.texts};
     TimeRange range{Time::max(), Time::min()};
     std::ptrdiff_t written = 0;
     for (auto rest : pieces) {

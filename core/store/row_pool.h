@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
+
+#include "core/model/text.h"
 #include <unordered_set>
 
 namespace badput {
@@ -63,6 +64,9 @@ private:
         if constexpr (std::same_as<Row, StepRecord>) {
             return burst.count < mostChunkRows && row.step == rows_.back().step &&
                    std::chrono::abs(row.start - burst.start) <= row.duration;
+        } else if constexpr (std::same_as<Row, SpanRecord>) {
+            return burst.count <
+                   mostChunkRows; // A trace is always read whole, so order gains nothing.
         } else {
             return burst.count < mostChunkRows && row.start == burst.start;
         }
@@ -101,6 +105,9 @@ private:
     }
 
     std::string_view intern(std::string_view text) {
+        if (text.empty()) {
+            return {};
+        }
         const auto known = texts_.find(text);
         return known != texts_.end() ? *known : *texts_.emplace(text).first;
     }
@@ -108,7 +115,7 @@ private:
     Output output_;
     std::vector<Row> rows_;
     std::vector<Burst> bursts_;
-    std::set<std::string, std::less<>> texts_;
+    std::unordered_set<std::string, TextHash, std::equal_to<>> texts_;
 };
 
 } // namespace badput

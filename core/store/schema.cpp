@@ -30,12 +30,20 @@ CREATE TABLE faults(source INTEGER, line INTEGER, time_ns INTEGER, message TEXT,
     host TEXT, rank INTEGER, gpu_index INTEGER, injected INTEGER);
 CREATE TABLE trace_gpus(source INTEGER, process INTEGER, device INTEGER, name TEXT, pci TEXT,
     host TEXT, rank INTEGER);
+CREATE TABLE trace_files(source INTEGER, base_ns INTEGER, rank INTEGER, host TEXT, capture TEXT,
+    one_process INTEGER);
+CREATE TABLE trace_threads(source INTEGER, process INTEGER, lane INTEGER, name TEXT);
+CREATE TABLE trace_groups(source INTEGER, process INTEGER, name TEXT, description TEXT, ranks TEXT,
+    size INTEGER);
+CREATE TABLE kernel_reports(source INTEGER, line INTEGER, name TEXT, count INTEGER,
+    total_ns INTEGER, median_ns INTEGER, longest_ns INTEGER, occupancy REAL,
+    compute_throughput REAL, memory_throughput REAL);
 CREATE TABLE trace_variables(source INTEGER, key TEXT, value TEXT);
 CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns INTEGER,
     row_count INTEGER, sources TEXT, data BLOB);
 )";
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> derivedTables{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 14> derivedTables{{
     {"job_steps", "step INTEGER, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, "
                   "whole_job INTEGER, data_ns INTEGER, comm_ns INTEGER, job_tokens INTEGER, "
                   "rank_tokens INTEGER, loss_e9 INTEGER, absent_ranks TEXT, source INTEGER, "
@@ -46,12 +54,26 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> derivedT
     {"step_ranks", "rank INTEGER PRIMARY KEY"},
     {"rank_summaries",
      "start_ns INTEGER, end_ns INTEGER, first_step INTEGER, last_step INTEGER, data BLOB"},
-    {"profiles", "id INTEGER PRIMARY KEY, source INTEGER, process INTEGER, device INTEGER, "
-                 "gpu TEXT, host TEXT, rank INTEGER, rank_guessed INTEGER, start_ns INTEGER, "
-                 "end_ns INTEGER, step_mark TEXT, kernels INTEGER, kernel_ns INTEGER, "
-                 "busy_ns INTEGER, comm_ns INTEGER, exposed_comm_ns INTEGER, slices BLOB"},
-    {"profile_examples", "profile INTEGER, activity TEXT, start_ns INTEGER, end_ns INTEGER, "
-                         "name TEXT, kind INTEGER, row INTEGER"},
+    {"profiles",
+     "id INTEGER PRIMARY KEY, source INTEGER, process INTEGER, device INTEGER, gpu TEXT, host "
+     "TEXT, rank INTEGER, rank_guessed INTEGER, host_only INTEGER, start_ns INTEGER, end_ns "
+     "INTEGER, trace_start_ns INTEGER, trace_end_ns INTEGER, alignment TEXT, clock_offset_ns "
+     "INTEGER, clock_error_ns INTEGER, step_mark TEXT, steps_inferred INTEGER, steps INTEGER, "
+     "first_step INTEGER, median_step_ns INTEGER, kernels INTEGER, kernel_ns INTEGER, busy_ns "
+     "INTEGER, comm_ns INTEGER, exposed_comm_ns INTEGER, slices BLOB"},
+    {"profile_examples", "profile INTEGER, activity TEXT, start_ns INTEGER, end_ns INTEGER, name "
+                         "TEXT, source INTEGER, line INTEGER, host_activity TEXT"},
+    {"comm_groups", "name TEXT, members TEXT, size INTEGER, role TEXT, evidence TEXT, operation "
+                    "TEXT, reach TEXT, count INTEGER, time_ns INTEGER, wait_ns INTEGER, bytes "
+                    "INTEGER, bus_bytes_per_second REAL, late_rank INTEGER"},
+    {"collectives",
+     "comm_group INTEGER, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, last_rank INTEGER, "
+     "transfer_ns INTEGER, wait_ns INTEGER, bytes INTEGER, bus_bytes_per_second REAL"},
+    {"collective_parts", "collective INTEGER, profile INTEGER, start_ns INTEGER, end_ns INTEGER"},
+    {"kernels", "name TEXT, class TEXT, count INTEGER, total_ns INTEGER, median_ns INTEGER, p95_ns "
+                "INTEGER, longest_ns INTEGER, sampled INTEGER, rank_spread REAL, flops_per_second "
+                "REAL, occupancy REAL, compute_throughput REAL, memory_throughput REAL, "
+                "longest_profile INTEGER, longest_start_ns INTEGER"},
     {"attempts", "attempt INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, status TEXT"},
     {"states", "start_ns INTEGER, end_ns INTEGER, state TEXT"},
     {"incidents", "time_ns INTEGER, category TEXT, planned INTEGER, host TEXT, ranks TEXT, "

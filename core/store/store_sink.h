@@ -5,6 +5,7 @@
 #include "core/store/row_pool.h"
 
 #include <map>
+#include <set>
 
 namespace badput {
 

@@ -44,8 +44,7 @@ private slots:
     void eachCauseIsFoundNamedAndPriced_data() {
         QTest::addColumn<int>("index");
         for (int index = 1; index < static_cast<int>(countOf<SlowCause>); ++index) {
-            QTest::newRow(nameOf(static_cast<SlowCause>(index)).data())
-                << index; // NOLINT(bugprone-suspicious-stringview-data-usage): a literal.
+            QTest::newRow(std::string(nameOf(static_cast<SlowCause>(index))).c_str()) << index;
         }
     }
     void eachCauseIsFoundNamedAndPriced() {

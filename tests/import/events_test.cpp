@@ -73,7 +73,7 @@ private slots:
         row("glued lines", replaced("\n", ""));
         row("launcher prefix", replaced("^\\{", " 3: [default0]:{"));
         row("spaces", replaced("\":", "\" : "));
-        row("quoted numbers", replaced("\":([0-9.e]+)", "\":\"\\1\""));
+        row("quoted numbers", replaced("\":([0-9.e]+)", R"(":"\1")"));
         row("capital keys", replaced("\"ts\"", "\"TS\""));
         row("unknown keys",
             replaced("\\}$", R"(,"x":{"type":"job","y":[1,"{}"]},"z":NaN,"rank":null})"));

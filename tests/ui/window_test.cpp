@@ -200,7 +200,7 @@ private slots:
         scenario.slowdowns = {{SlowCause::Straggler, 60, 140, 0.2, {21}, Telltale::Heat}};
         QVERIFY(open(folder_->write("slow", simulated(scenario).events)));
         QCOMPARE(find<ui::HeatmapView>()->heatmap().outlines.size(), 1U);
-        find<QTabBar>()->setCurrentIndex(1);
+        find<QTabBar>("Pages")->setCurrentIndex(1);
         auto* table = find<ui::Table>("Ranks");
         QTRY_COMPARE(table->model()->rowCount(), 64);
         QTest::mouseClick(table->viewport(), Qt::LeftButton, {},

@@ -18,6 +18,11 @@ bool isCheckpoint(MarkKind kind) {
 }
 
 void drawMarkSymbol(QPainter& painter, QPointF centre, MarkKind kind, const Theme& colours) {
+    if (kind == MarkKind::Profile) {
+        painter.fillRect(QRectF(centre.x() - 4, centre.y() - 4, 8, 8),
+                         colours.layers[Layer::Model]);
+        return;
+    }
     const QColor colour =
         colours.layers[kind == MarkKind::Save || kind == MarkKind::Load ? Layer::Framework
                                                                         : Layer::Infra];
@@ -157,7 +162,8 @@ std::vector<LegendEntry> TimelineChart::legend() const {
                                       {MarkKind::Warning, "Survived fault"},
                                       {MarkKind::Save, "Saved"},
                                       {MarkKind::Load, "Loaded"},
-                                      {MarkKind::FailedSave, "Save failed"}}) {
+                                      {MarkKind::FailedSave, "Save failed"},
+                                      {MarkKind::Profile, "Profiled"}}) {
         if (std::ranges::count(timeline_->marks, kind, &Mark::kind) > 0) {
             entries.push_back(
                 {label, {}, false, [this, shown = kind](QPainter& painter, QPointF centre) {
@@ -247,6 +253,10 @@ void TimelineChart::drawMarks(QPainter& painter) const {
     for (const Mark& mark : timeline_->marks) {
         if (scale_.range.touches(mark.time)) {
             const QRectF& row = mark.kind == MarkKind::Incident ? events_ : checkpoints_;
+            if (mark.profiled) {
+                painter.fillRect(scale_.boxOf(mark.profiled->range, row.center().y() - 0.5, 3),
+                                 colours_->layers[Layer::Model]);
+            }
             drawMarkSymbol(
                 painter,
                 {scale_.xOf(mark.time), row.center().y() + (isCheckpoint(mark.kind) ? 1 : 0.5)},

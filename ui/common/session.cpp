@@ -5,7 +5,7 @@
 namespace badput::ui {
 namespace {
 
-constexpr Duration closestZoom = std::chrono::microseconds(10);
+constexpr Duration closestZoom = std::chrono::nanoseconds(500);
 /// Changes of one kind within this time are one step for going back.
 constexpr int gestureMilliseconds = 700;
 
@@ -33,6 +33,10 @@ void Session::open(Results results) {
 
 void Session::replaceWhole(Results results) {
     reportJob_.cancel();
+    inspected_.reset();
+    view_.zoom = inTrace() ? view_.otherZoom : view_.zoom;
+    view_.trace.reset();
+    std::erase_if(history_, [](const View& view) { return view.trace.has_value(); });
     const bool showedAll = !isOpen() || zoom() == window();
     shown_ = whole_ = std::move(results);
     if (isOpen()) {
@@ -55,8 +59,34 @@ void Session::remember(Gesture gesture) {
     sinceGesture_.start();
 }
 
+void Session::showTrace(std::optional<TimeRange> capture) {
+    if (!isOpen() || capture == view_.trace) {
+        return;
+    }
+    remember(Gesture::Single);
+    const TimeRange before = zoom();
+    const bool switches = capture.has_value() != inTrace();
+    view_.trace = capture;
+    // A close look carries over. Otherwise each side returns to where it was.
+    const bool close =
+        before.overlaps(bounds()) &&
+        (run()->history().traceOnly || (capture && before.length() < capture->length()));
+    const TimeRange earlier = switches ? std::exchange(view_.otherZoom, before) : TimeRange();
+    const TimeRange wanted = (close ? before : earlier).clippedTo(bounds());
+    view_.zoom = wanted.empty() ? bounds() : wanted;
+    lastGesture_ = Gesture::Zoom;
+    inspect(nullptr);
+    emit zoomChanged();
+}
+
+void Session::inspect(std::shared_ptr<const SpanDetails> details) {
+    if (std::exchange(inspected_, std::move(details)) != inspected_) {
+        emit focusChanged();
+    }
+}
+
 void Session::setZoom(TimeRange range) {
-    const TimeRange all = window();
+    const TimeRange all = bounds();
     const Duration length = std::min(std::max(range.length(), closestZoom), all.length());
     const Time begin = std::clamp(range.begin, all.begin, all.end - length);
     if (const TimeRange next{begin, begin + length}; next != view_.zoom) {
@@ -90,12 +120,14 @@ void Session::frame(TimeRange range) {
 }
 
 void Session::fit() {
-    if (view_.selection) {
+    if (inspected_) {
+        frame(inspected_->range);
+    } else if (view_.selection) {
         setZoom(*view_.selection);
-    } else if (!lit_.empty()) {
+    } else if (!lit_.empty() && !inTrace()) {
         frame(lit_.front().unitedWith(lit_.back()));
     } else {
-        setZoom(window());
+        setZoom(bounds());
     }
 }
 
@@ -135,6 +167,7 @@ void Session::relight() {
 }
 
 void Session::setFocus(const Focus& focus) {
+    inspect(nullptr);
     if (focus == view_.focus) {
         return;
     }
@@ -148,7 +181,7 @@ void Session::setFocus(const Focus& focus) {
     }
     const bool inSight =
         std::ranges::any_of(lit_, [&](TimeRange range) { return range.overlaps(zoom()); });
-    if (!lit_.empty() && !inSight) {
+    if (!lit_.empty() && !inSight && !inTrace()) {
         lastGesture_ = Gesture::Zoom;
         panBy(ratio(lit_.front().middle() - zoom().middle(), zoom().length()));
     }
@@ -191,6 +224,10 @@ void Session::stepToEvent(int direction) {
 
 void Session::clear() {
     lastEvent_.reset();
+    if (inspected_) {
+        inspect(nullptr);
+        return;
+    }
     view_.focus != Focus() ? setFocus({}) : select(std::nullopt);
 }
 
@@ -201,15 +238,18 @@ void Session::back() {
     view_ = history_.back();
     history_.pop_back();
     lastGesture_ = Gesture::Single;
-    view_.zoom = view_.zoom.overlaps(window()) ? view_.zoom.clippedTo(window()) : window();
+    view_.zoom = view_.zoom.overlaps(bounds()) ? view_.zoom.clippedTo(bounds()) : bounds();
+    inspected_.reset();
+    emit pageWanted();
     emit zoomChanged();
     refreshReport();
 }
 
 void Session::changeSettings(const UserSettings& settings) {
     runJob_.request(
-        [run = run(), settings, window = window(), whole = whole_.report->wholeRun](Progress&) {
-            const std::shared_ptr<const Run> next = run->withSettings(settings);
+        [run = run(), settings, window = window(),
+         whole = whole_.report->wholeRun](Progress& progress) {
+            const std::shared_ptr<const Run> next = run->withSettings(settings, progress);
             std::pair result(Results::of(next, whole ? next->history().window : window), QString());
             try {
                 saveUserSettings(run->location().settingsFile, settings);

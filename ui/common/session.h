@@ -4,6 +4,7 @@
 #include "core/run/run.h"
 #include "ui/common/latest_job.h"
 
+#include "core/report/span_details.h"
 #include <QElapsedTimer>
 
 namespace badput::ui {
@@ -34,6 +35,11 @@ public:
     const Results& results() const { return shown_; }
     const Report& report() const { return *shown_.report; }
     TimeRange window() const { return whole_.report->window; }
+    /// What the zoom stays inside: the window or, on the trace page, a capture.
+    TimeRange bounds() const { return view_.trace.value_or(window()); }
+    bool inTrace() const { return view_.trace.has_value(); }
+    /// The span that the side panel describes in place of the focus, or null.
+    const std::shared_ptr<const SpanDetails>& inspected() const { return inspected_; }
     TimeRange zoom() const { return view_.zoom; }
     std::optional<TimeRange> selection() const { return view_.selection; }
     const Focus& focus() const { return view_.focus; }
@@ -45,6 +51,9 @@ public:
     bool canCountToNow() const;
     bool countsToNow() const { return window().end > run()->history().window.end; }
 
+    /// Moves the zoom onto a capture, or with none back onto the run.
+    void showTrace(std::optional<TimeRange> capture);
+    void inspect(std::shared_ptr<const SpanDetails> details);
     void setZoom(TimeRange range);
     /// Above 1 zooms out. It keeps the time under the pointer in place.
     void zoomBy(double factor);
@@ -74,6 +83,9 @@ signals:
     void reportChanged();
     void focusChanged();
     void zoomChanged();
+    void spanWanted(const badput::SpanPlace& place);
+    /// Going back has entered or left a trace.
+    void pageWanted();
     /// The selection, marks, lit ranges or hover.
     void overlayChanged();
     void failed(const QString& message);
@@ -83,6 +95,8 @@ private:
         TimeRange zoom;
         std::optional<TimeRange> selection;
         Focus focus;
+        std::optional<TimeRange> trace;
+        TimeRange otherZoom; ///< The run's while a trace shows, and the reverse.
     };
 
     enum class Gesture : std::uint8_t { Single, Zoom, Select };
@@ -103,6 +117,7 @@ private:
     std::vector<TimeRange> marked_;
     std::optional<Time> hover_;
     std::optional<Time> lastEvent_;
+    std::shared_ptr<const SpanDetails> inspected_;
     LatestJob reportJob_;
     LatestJob runJob_;
 };

@@ -14,8 +14,11 @@ public:
     Model(QStringList headers, QObject* parent)
         : QAbstractTableModel(parent), headers_(std::move(headers)) {}
 
-    void reset(std::size_t count, CellAt cellAt) {
+    const QStringList& headers() const { return headers_; }
+
+    void reset(QStringList headers, std::size_t count, CellAt cellAt) {
         beginResetModel();
+        headers_ = std::move(headers);
         cellAt_ = std::move(cellAt);
         order_.resize(count);
         std::iota(order_.begin(), order_.end(), 0);
@@ -53,7 +56,7 @@ public:
     }
 
     void sort(int column, Qt::SortOrder direction) override {
-        if (column < 0) {
+        if (column < 0 || column >= headers_.size()) {
             return;
         }
         std::vector<std::pair<std::optional<double>, QString>> keys;
@@ -99,8 +102,33 @@ Table::Table(const QString& name, const QStringList& headers, const QList<int>& 
 }
 
 void Table::setRows(std::size_t count, CellAt cellAt) {
-    model_->reset(count, std::move(cellAt));
+    model_->reset(model_->headers(), count, std::move(cellAt));
     model_->sort(header()->sortIndicatorSection(), header()->sortIndicatorOrder());
+}
+
+void Table::setTable(const DataTable& table) {
+    QStringList headers;
+    std::ranges::transform(table.headers, std::back_inserter(headers), qs);
+    model_->reset(headers, 0, {});
+    setRows(table.rows, [cell = table.cell](std::size_t row, int column) {
+        const DataCell made = cell(row, static_cast<std::size_t>(column));
+        return Cell{qs(made.text), made.number};
+    });
+    constexpr std::size_t mostMeasured = 300;
+    for (int column = 0; column < headers.size(); ++column) {
+        int width = 0;
+        for (std::size_t row = 0; row < std::min(table.rows, mostMeasured); ++row) {
+            const std::string text =
+                table.cell(row, static_cast<std::size_t>(column)).text.substr(0, 60);
+            width = text == noValue ? width
+                                    : std::max(width, fontMetrics().horizontalAdvance(qs(text)));
+        }
+        setColumnHidden(column, width == 0 && table.rows > 0 && table.rows <= mostMeasured);
+        setColumnWidth(
+            column,
+            std::min(300,
+                     22 + std::max(width, fontMetrics().horizontalAdvance(headers[column]) + 8)));
+    }
 }
 
 } // namespace badput::ui

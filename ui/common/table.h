@@ -2,6 +2,7 @@
 
 #include <QTreeView>
 
+#include "core/report/data_table.h"
 #include <functional>
 
 namespace badput::ui {
@@ -18,9 +19,13 @@ public:
     using CellAt = std::function<Cell(std::size_t row, int column)>;
 
     /// `widths` has one entry for each column but the last, which takes the rest.
-    Table(const QString& name, const QStringList& headers, const QList<int>& widths);
+    explicit Table(const QString& name, const QStringList& headers = {},
+                   const QList<int>& widths = {});
 
     void setRows(std::size_t count, CellAt cellAt);
+    /// With its headers, and columns as wide as their first cells. Columns with no value are
+    /// hidden.
+    void setTable(const DataTable& table);
 
 signals:
     /// `row` is as given to `setRows`, however the table is sorted.

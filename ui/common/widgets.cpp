@@ -45,6 +45,30 @@ QPushButton* makeButton(const QString& text, const char* tone, std::function<voi
     return button;
 }
 
+QSplitter* makeSplitter(Qt::Orientation orientation,
+                        std::initializer_list<std::pair<QWidget*, int>> parts) {
+    auto* splitter = new QSplitter(orientation);
+    splitter->setHandleWidth(1);
+    splitter->setChildrenCollapsible(false);
+    QList<int> sizes;
+    for (const auto& [widget, percent] : parts) {
+        splitter->addWidget(widget);
+        sizes << percent * 100; // Larger than any screen, so that they act as proportions.
+    }
+    splitter->setSizes(sizes);
+    return splitter;
+}
+
+QTabBar* makeTabs(const QString& name) {
+    auto* tabs = new QTabBar;
+    tabs->setObjectName(name);
+    tabs->setAccessibleName(name);
+    tabs->setDrawBase(false);
+    tabs->setExpanding(false);
+    tabs->setUsesScrollButtons(false);
+    return tabs;
+}
+
 ElidedLabel::ElidedLabel(int pixels, const char* tone, QFont::Weight weight) {
     styleLabel(*this, pixels, tone, weight);
 }

@@ -4,6 +4,8 @@
 #include <QLabel>
 #include <QPushButton>
 
+#include <QSplitter>
+#include <QTabBar>
 #include <functional>
 
 /// The window's small parts. A `tone` picks a colour from resources/window.qss.
@@ -17,6 +19,11 @@ QLabel* makeParagraph(const QString& text, int pixels = 13, const char* tone = "
                       QFont::Weight weight = QFont::Normal);
 QLabel* makeHeading(const QString& text);
 QPushButton* makeButton(const QString& text, const char* tone, std::function<void()> pressed);
+
+/// Each part comes with its percentage.
+QSplitter* makeSplitter(Qt::Orientation orientation,
+                        std::initializer_list<std::pair<QWidget*, int>> parts);
+QTabBar* makeTabs(const QString& name);
 
 template <class Box>
 Box* makeBox(QWidget* parent, QMargins margins, int spacing) {

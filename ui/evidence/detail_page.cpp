@@ -7,6 +7,7 @@
 #include "ui/evidence/evidence_card.h"
 #include "ui/evidence/peer_chart.h"
 
+#include "core/model/text.h"
 #include <QProgressBar>
 
 namespace badput::ui {
@@ -17,7 +18,9 @@ DetailPage::DetailPage(Session& session)
     setObjectName("sideContent");
     setAttribute(Qt::WA_StyledBackground);
     const Focused focused = resolve(*report_, session.focus());
-    if (focused.occurrence != nullptr) {
+    if (session.inspected()) {
+        showSpan(*session.inspected());
+    } else if (focused.occurrence != nullptr) {
         showOccurrence(*focused.loss, *focused.occurrence);
     } else if (focused.loss != nullptr) {
         showLoss(*focused.loss);
@@ -54,7 +57,34 @@ void DetailPage::showRun() {
         addLink(qs(slowdown->words.title), qs(formatDuration(slowdown->lost.time)),
                 focusOnFinding(session_->run()->history(), *report_, *slowdown->finding));
     }
+    addVerdict();
     addUtilisation();
+}
+
+void DetailPage::addVerdict() {
+    const StepVerdict& step = report_->step;
+    if (step.finding.empty() && step.comparison.empty()) {
+        return;
+    }
+    addHeading("Inside the step");
+    column_->addWidget(
+        makeParagraph(qs(step.finding + ' ' + step.advice + ' ' + step.comparison).trimmed(), 12));
+    if (const Loss* loss = step.largest ? report_->find(*step.largest) : nullptr) {
+        addLink(qs(loss->title), qs(formatDuration(loss->amount.time)), {loss->id});
+    }
+}
+
+void DetailPage::showSpan(const SpanDetails& details) {
+    const Loss* loss = resolve(*report_, session_->focus()).loss;
+    addTrail(loss, "Span");
+    addTitle(shortened(details.title, 120), "");
+    for (const auto& [name, value] : details.facts) {
+        addFact(qs(name), value);
+    }
+    for (const auto& [text, place] : details.related) {
+        addLink(qs(text), place);
+    }
+    column_->addWidget(new EvidenceCard(*session_, details.evidence));
 }
 
 void DetailPage::addUtilisation() {
@@ -109,6 +139,15 @@ void DetailPage::showLoss(const Loss& loss) {
     addFact("Basis", describeBasis(loss));
     if (loss.occurrences.empty()) {
         return;
+    }
+    if (const auto instances = largestInstances(loss, 5); !instances.empty()) {
+        addHeading("Largest instances in the trace");
+        for (const Evidence* instance : instances) {
+            addLink(
+                QString("Rank %1: ").arg(report_->traces->profiles[instance->span->profile].rank) +
+                    qs(instance->text),
+                *instance->span);
+        }
     }
     const Occurrence& largest = loss.occurrences.front();
     addHeading(loss.occurrences.size() == 1
@@ -221,8 +260,17 @@ void DetailPage::addCause(const Cause& cause) {
 }
 
 void DetailPage::addLink(const QString& text, const QString& aside, const Focus& target) {
-    QPushButton* link =
-        makeButton({}, "link", [session = session_, target] { session->setFocus(target); });
+    addAction(text, aside, [session = session_, target] { session->setFocus(target); });
+}
+
+void DetailPage::addLink(const QString& text, const SpanPlace& target) {
+    addAction(text, qs(formatDuration(target.range.length())),
+              [session = session_, target] { emit session->spanWanted(target); });
+}
+
+void DetailPage::addAction(const QString& text, const QString& aside,
+                           std::function<void()> pressed) {
+    QPushButton* link = makeButton({}, "link", std::move(pressed));
     link->setAccessibleName(text);
     auto* label = new ElidedLabel(12, "model");
     label->setText(text);

@@ -19,6 +19,7 @@ signals:
 
 private:
     void showRun();
+    void showSpan(const SpanDetails& details);
     void showLoss(const Loss& loss);
     void showOccurrence(const Loss& loss, const Occurrence& occurrence);
     void showIncident(const IncidentReport& entry);
@@ -31,7 +32,10 @@ private:
     void addCause(const Cause& cause);
     void addNotes();
     void addUtilisation();
+    void addVerdict();
     void addLink(const QString& text, const QString& aside, const Focus& target);
+    void addLink(const QString& text, const SpanPlace& target);
+    void addAction(const QString& text, const QString& aside, std::function<void()> pressed);
 
     Session* session_;
     const Report* report_;

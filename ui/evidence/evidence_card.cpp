@@ -26,8 +26,9 @@ EvidenceCard::EvidenceCard(Session& session, const Evidence& evidence) {
         link->setFont(uiFont(11));
         top->addWidget(link);
     };
-    if (evidence.span && session.window().overlaps(*evidence.span)) {
-        addLink("Zoom", [&session, span = *evidence.span] { session.frame(span); });
+    if (evidence.span) {
+        addLink("Show in trace",
+                [&session, span = *evidence.span] { emit session.spanWanted(span); });
     }
     const QString place = qs(formatPlace(evidence.file, evidence.where.line));
     addLink("Copy", [lines, place] {

@@ -30,7 +30,7 @@ void TimeView::redraw() {
 
 void TimeView::refresh() {
     redraw();
-    if (session_->isOpen()) {
+    if (session_->isOpen() && isVisible()) {
         fetch();
     }
 }
@@ -69,7 +69,8 @@ void TimeView::drawOverlay(QPainter& painter) const {
     }
     if (const auto selection = session_->selection()) {
         for (const TimeRange outside :
-             {TimeRange{Time(), selection->begin}, {selection->end, session_->window().end}}) {
+             {TimeRange{Time(), selection->begin},
+              {selection->end, std::max(selection->end, session_->bounds().end)}}) {
             painter.fillRect(axis.boxOf(outside, area.top(), area.height()),
                              withAlpha(theme().page, 0.62));
         }
@@ -82,6 +83,10 @@ void TimeView::drawOverlay(QPainter& painter) const {
 }
 
 void TimeView::resizeEvent(QResizeEvent* /*event*/) {
+    refresh();
+}
+
+void TimeView::showEvent(QShowEvent* /*event*/) {
     refresh();
 }
 

@@ -68,6 +68,10 @@ QString TimelineView::tipAt(QPointF point) const {
 void TimelineView::click(QPointF point) {
     const History& history = session().run()->history();
     const Mark* mark = chart().markAt(point);
+    if (mark != nullptr && mark->profiled) {
+        emit session().spanWanted(*mark -> profiled);
+        return;
+    }
     session().setFocus(mark != nullptr
                            ? focusOf(history, session().report(), *mark)
                            : focusAt(history, session().report(), scale().timeAt(point.x())));

@@ -12,6 +12,7 @@
 #include "ui/window/settings_dialog.h"
 #include "ui/window/start_page.h"
 
+#include "core/run/trace_export.h"
 #include <QApplication>
 #include <QDragEnterEvent>
 #include <QMenuBar>
@@ -161,15 +162,16 @@ void MainWindow::askForInput(QFileDialog::FileMode mode) {
     showDialog(dialog);
 }
 
-void MainWindow::askWhereToSaveCase() {
-    auto* dialog = new QFileDialog(this, "Save as a case file", {}, "Case files (*.badput)");
+void MainWindow::askWhereToSave(const QString& title, const QString& name, const Save& save) {
+    const QString extension = name.section('.', -1);
+    auto* dialog = new QFileDialog(this, title, {}, "*." + extension);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("badput");
-    dialog->selectFile("run.badput");
-    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) {
+    dialog->setDefaultSuffix(extension);
+    dialog->selectFile(name);
+    connect(dialog, &QFileDialog::fileSelected, this, [this, save](const QString& file) {
         saveJob_.request(
-            [run = session_.run(), file](Progress& progress) {
-                copyCase(run->location().file, toPath(file), run->userSettings(), progress);
+            [run = session_.run(), file, save](Progress& progress) {
+                save(*run, toPath(file), progress);
                 return "Saved " + file;
             },
             [this](const QString& message) {
@@ -177,6 +179,21 @@ void MainWindow::askWhereToSaveCase() {
             });
     });
     showDialog(dialog);
+}
+
+void MainWindow::askWhereToSaveCase() {
+    askWhereToSave("Save as a case file", "run.badput",
+                   [](const Run& run, const Path& file, Progress& progress) {
+                       copyCase(run.location().file, file, run.userSettings(), progress);
+                   });
+}
+
+void MainWindow::askWhereToSaveTrace() {
+    askWhereToSave("Export a trace", "trace.json",
+                   [range = session_.selection().value_or(session_.zoom())](
+                       const Run& run, const Path& file, Progress& progress) {
+                       exportTrace(run, range, file, progress);
+                   });
 }
 
 void MainWindow::showExport() {
@@ -206,6 +223,7 @@ void MainWindow::addFileMenu() {
     addRunAction(menu, "&Save as a case file…", {QKeySequence("Ctrl+S")},
                  [this] { askWhereToSaveCase(); });
     addRunAction(menu, "&Export…", {QKeySequence("Ctrl+E")}, [this] { showExport(); });
+    addRunAction(menu, "Export a trace for &Perfetto…", {}, [this] { askWhereToSaveTrace(); });
     menu.addSeparator();
     addRunAction(menu, "&Close the run", {QKeySequence("Ctrl+W")}, [this] { showStart({}); });
     menu.addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
@@ -221,7 +239,7 @@ void MainWindow::addViewMenu() {
     addRunAction(menu, "Pan right", {Qt::Key_D}, [this] { session_.panBy(panStep); });
     addRunAction(menu, "Fit the selection", {Qt::Key_F}, [this] { session_.fit(); });
     addRunAction(menu, "Show the whole run", {Qt::Key_0},
-                 [this] { session_.setZoom(session_.window()); });
+                 [this] { session_.setZoom(session_.bounds()); });
     addRunAction(menu, "Go back", {QKeySequence("Alt+Left")}, [this] { session_.back(); });
     menu.addSeparator();
     addRunAction(menu, "Mark the selection", {Qt::Key_M}, [this] { session_.toggleMark(); });
@@ -237,8 +255,9 @@ void MainWindow::addViewMenu() {
 
 void MainWindow::addAnalyseMenu() {
     QMenu& menu = *menuBar()->addMenu("&Analyse");
-    addRunAction(menu, "&Search…", {Qt::Key_Slash, QKeySequence("Ctrl+F")},
-                 [this] { showDialog(new SearchDialog(session_, this)); });
+    addRunAction(menu, "&Search…", {Qt::Key_Slash, QKeySequence("Ctrl+F")}, [this] {
+        session_.inTrace() ? runPage_->searchTrace() : showDialog(new SearchDialog(session_, this));
+    });
     addRunAction(menu, "Previous event", {Qt::Key_Comma}, [this] { session_.stepToEvent(-1); });
     addRunAction(menu, "Next event", {Qt::Key_Period}, [this] { session_.stepToEvent(1); });
     menu.addSeparator();

@@ -52,7 +52,10 @@ private:
 
     void openPaths(const QStringList& paths);
     void askForInput(QFileDialog::FileMode mode);
+    using Save = std::function<void(const Run&, const Path&, Progress&)>;
+    void askWhereToSave(const QString& title, const QString& name, const Save& save);
     void askWhereToSaveCase();
+    void askWhereToSaveTrace();
     void showExport();
     void showStart(const QString& failure);
     void showPage(QWidget* page);

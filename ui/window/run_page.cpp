@@ -11,29 +11,16 @@
 #include "ui/window/header.h"
 #include "ui/window/sources_page.h"
 
+#include "ui/trace/trace_page.h"
 #include <QStackedWidget>
 #include <QTabBar>
 
 namespace badput::ui {
-namespace {
+namespace {} // namespace
 
-QSplitter* makeSplitter(Qt::Orientation orientation,
-                        std::initializer_list<std::pair<QWidget*, int>> parts) {
-    auto* splitter = new QSplitter(orientation);
-    splitter->setHandleWidth(1);
-    splitter->setChildrenCollapsible(false);
-    QList<int> sizes;
-    for (const auto& [widget, percent] : parts) {
-        splitter->addWidget(widget);
-        sizes << percent * 100; // Larger than any screen, so that they act as proportions.
-    }
-    splitter->setSizes(sizes);
-    return splitter;
-}
-
-} // namespace
-
-RunPage::RunPage(Session& session) : tabs_(new QTabBar), heatmap_(new HeatmapPanel(session)) {
+RunPage::RunPage(Session& session)
+    : tabs_(makeTabs("Pages")), heatmap_(new HeatmapPanel(session)),
+      trace_(new TracePage(session)) {
     auto* pages = new QStackedWidget;
     const auto addPage = [&](const QString& name, QWidget* page) {
         tabs_->addTab(name);
@@ -41,8 +28,21 @@ RunPage::RunPage(Session& session) : tabs_(new QTabBar), heatmap_(new HeatmapPan
     };
     addPage("Overview", makeOverview(session));
     addPage("Ranks", new RanksPage(session));
+    addPage("Step trace", trace_);
     addPage("Sources", new SourcesPage(session));
-    connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
+    connect(tabs_, &QTabBar::currentChanged, this, [this, pages, &session](int index) {
+        pages->widget(index) == trace_ ? trace_->enter() : session.showTrace(std::nullopt);
+        pages->setCurrentIndex(index);
+    });
+    connect(&session, &Session::spanWanted, this, [this, pages](const SpanPlace& place) {
+        tabs_->setCurrentIndex(pages->indexOf(trace_));
+        trace_->jumpTo(place);
+    });
+    connect(&session, &Session::pageWanted, this, [this, pages, &session] {
+        if (session.inTrace() != (pages->currentWidget() == trace_)) {
+            tabs_->setCurrentIndex(session.inTrace() ? pages->indexOf(trace_) : 0);
+        }
+    });
 
     auto* left = new QWidget;
     auto* leftColumn = makeBox<QVBoxLayout>(left, {}, 0);
@@ -67,21 +67,18 @@ QWidget* RunPage::makeOverview(Session& session) {
 }
 
 QWidget* RunPage::makeTabRow(Session& session) {
-    tabs_->setDrawBase(false);
-    tabs_->setExpanding(false);
-    tabs_->setAccessibleName("Pages");
     auto* scope = new ElidedLabel(12, "muted");
     scope->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     QPushButton* clear = makeButton("Clear", "link", [&session] { session.select(std::nullopt); });
     QPushButton* all =
-        makeButton("Show all", "link", [&session] { session.setZoom(session.window()); });
+        makeButton("Show all", "link", [&session] { session.setZoom(session.bounds()); });
     const auto update = [&session, scope, clear, all] {
         const auto selection = session.selection();
         scope->setText(selection ? "Selected " + qs(formatDuration(selection->length()) + ": " +
                                                     formatRange(*selection))
                                  : "Drag to select a range · W and S zoom · ? lists the keys");
         clear->setVisible(selection.has_value());
-        all->setVisible(session.zoom() != session.window());
+        all->setVisible(session.zoom() != session.bounds());
     };
     connect(&session, &Session::reportChanged, this, update);
     connect(&session, &Session::zoomChanged, this, update);
@@ -104,6 +101,10 @@ const HeatmapOptions& RunPage::heatmapOptions() const {
 
 void RunPage::showOverview() {
     tabs_->setCurrentIndex(0);
+}
+
+void RunPage::searchTrace() {
+    trace_->focusSearch();
 }
 
 void RunPage::showSources() {

@@ -9,6 +9,7 @@ class QTabBar;
 namespace badput::ui {
 
 class HeatmapPanel;
+class TracePage;
 
 /// An open run: the header, the pages, and the side panel.
 class RunPage : public QWidget {
@@ -20,6 +21,7 @@ public:
     const HeatmapOptions& heatmapOptions() const;
     void showOverview();
     void showSources();
+    void searchTrace();
 
 signals:
     void exportWanted();
@@ -31,6 +33,7 @@ private:
 
     QTabBar* tabs_;
     HeatmapPanel* heatmap_;
+    TracePage* trace_;
 };
 
 } // namespace badput::ui

@@ -7,6 +7,7 @@
 
 #include <QCompleter>
 #include <QLineEdit>
+#include <QStackedWidget>
 
 namespace badput::ui {
 namespace {
@@ -37,15 +38,26 @@ SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
       })) {
     setWindowTitle("Run settings");
     setMinimumWidth(680);
-    auto* grid = new QGridLayout;
-    grid->setVerticalSpacing(4);
-    grid->setHorizontalSpacing(12);
-    grid->setColumnStretch(2, 1);
+    QTabBar* tabs = makeTabs("Kinds of settings");
+    auto* pages = new QStackedWidget;
+    connect(tabs, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
+    const auto addPage = [&](const char* title) {
+        tabs->addTab(title);
+        auto* page = new QGridLayout(pages->widget(pages->addWidget(new QWidget)));
+        page->setContentsMargins({});
+        page->setVerticalSpacing(4);
+        page->setHorizontalSpacing(12);
+        page->setColumnStretch(2, 1);
+        page->setRowStretch(static_cast<int>(settingSpecs().size()), 1);
+        return page;
+    };
+    QGridLayout* grid = addPage("Model and GPUs");
     const UserSettings& user = session.run()->userSettings();
     for (const SettingSpec& spec : settingSpecs()) {
-        if (spec.key == "tp") {
-            break; // The layout and what follows it play no part in MFU.
+        if (spec.kind == SettingKind::Flag) {
+            continue;
         }
+        grid = spec.key == "tp" ? addPage("Layout and traces") : grid;
         const Row& row = rows_.emplace_back(
             Row{std::string(spec.key), new QLineEdit, new ElidedLabel(12, "muted")});
         row.edit->setObjectName(qs(spec.key));
@@ -59,7 +71,7 @@ SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
         completer->setFilterMode(Qt::MatchContains);
         row.edit->setCompleter(completer);
         connect(row.edit, &QLineEdit::textChanged, this, &SettingsDialog::preview);
-        const int line = static_cast<int>(rows_.size());
+        const int line = grid->count() / 3;
         grid->addWidget(makeLabel(qs(spec.label)), line, 0);
         grid->addWidget(row.edit, line, 1);
         grid->addWidget(row.origin, line, 2);
@@ -77,7 +89,8 @@ SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
         "What you type overrides the files, for the whole run. Leave a field empty to use "
         "their value, shown in grey. 70B and 7e10 are both fine.",
         12, "muted"));
-    column->addLayout(grid);
+    column->addWidget(tabs);
+    column->addWidget(pages);
     column->addLayout(buttons);
     show(*session.whole().report);
 }
@@ -95,9 +108,12 @@ UserSettings SettingsDialog::typed() const {
 
 void SettingsDialog::preview() {
     try {
-        job_.request([run = session_->run(), settings = typed(), window = session_->window()](
-                         Progress&) { return Results::of(run->withSettings(settings), window); },
-                     [this](const Results& results) { show(*results.report); });
+        job_.request(
+            [run = session_->run(), settings = typed(),
+             window = session_->window()](Progress& progress) {
+                return Results::of(run->withSettings(settings, progress), window);
+            },
+            [this](const Results& results) { show(*results.report); });
         apply_->setEnabled(true);
     } catch (const UsageError& error) {
         job_.cancel();

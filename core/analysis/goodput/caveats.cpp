@@ -2,6 +2,8 @@
 
 #include "core/model/units.h"
 
+#include "core/analysis/statistics.h"
+#include "core/model/text.h"
 #include <fmt/format.h>
 
 namespace badput {
@@ -46,16 +48,66 @@ void addEndNotes(const History& history, TimeRange wanted, Report& report) {
     }
 }
 
+/// The profiler's own cost lengthens the steps that it records, mostly on the host.
+void addOverheadNote(const std::vector<Profile>& profiles, Report& report) {
+    std::vector<Duration> lengths;
+    for (const Profile& profile : profiles) {
+        if (profile.steps > 0) {
+            lengths.push_back(profile.medianStep);
+        }
+    }
+    if (lengths.empty() || report.steps.median <= Duration()) {
+        return;
+    }
+    const Duration profiled = median(std::move(lengths));
+    const Share longer = ratio(profiled, *report.steps.median) - 1;
+    if (std::abs(longer) > 0.05) {
+        report.notes.push_back(fmt::format(
+            "The profiled steps took {}, {} {} than the log's median of {}. {}",
+            formatDuration(profiled), formatPercent(std::abs(longer)),
+            longer > 0 ? "longer" : "less", formatDuration(*report.steps.median),
+            longer > 0 ? "The profiler probably slowed them, which overstates the idle bars."
+                       : "They may be microbatches, or belong to another run."));
+    }
+}
+
+void addTraceNotes(const History& history, Report& report) {
+    const std::vector<Profile>& profiles = history.traces->profiles;
+    const auto noteIfAny = [&](auto applies, const char* note) {
+        if (std::ranges::any_of(profiles, applies)) {
+            report.notes.emplace_back(note);
+        }
+    };
+    noteIfAny(&Profile::rankGuessed,
+              "Where a trace names no rank, ranks are guessed from device order.");
+    noteIfAny(&Profile::hostOnly, "A trace has no GPU work: its operators stand in for kernels, "
+                                  "and it counts only where there is nothing else.");
+    noteIfAny([](const Profile& p) { return p.alignment == Alignment::Placed; },
+              "A trace has no wall clock; it is drawn from where the others begin.");
+    if (const auto inferred = std::ranges::find_if(profiles, &Profile::stepsInferred);
+        inferred != profiles.end()) {
+        report.notes.push_back(fmt::format("No range marks steps, so they are inferred from the "
+                                           "repeats of {}. Give step_pattern to choose.",
+                                           inQuotes(inferred->stepMark)));
+    }
+    if (const std::string pattern = report.settings.text("step_pattern");
+        !pattern.empty() &&
+        std::ranges::all_of(profiles, [](const Profile& p) { return p.steps == 0; })) {
+        report.notes.push_back(
+            fmt::format("The whole name of no range matches step_pattern {}.", inQuotes(pattern)));
+    }
+    if (!history.traceOnly) {
+        addOverheadNote(profiles, report);
+    }
+}
+
 void addInputNotes(const History& history, Report& report) {
     if (history.traceOnly) {
         report.notes.emplace_back(
             "There are only profiler traces, so the window is what they cover. "
             "Add the step log to see failures and checkpoints.");
     }
-    if (std::ranges::any_of(history.profiles, &Profile::rankGuessed)) {
-        report.notes.emplace_back(
-            "Where a trace names no rank, ranks are guessed from device order.");
-    }
+    addTraceNotes(history, report);
     if (report.steps.averaged > 0) {
         report.notes.push_back(
             fmt::format("The log skips steps: {} are counted at their mean length.",

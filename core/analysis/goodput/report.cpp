@@ -151,7 +151,8 @@ std::vector<std::string> findMissingForMfu(const History& history, const Report&
         missing = last.missingForMfu(false);
     }
     if (!anyStep && history.traceOnly) {
-        missing.emplace_back("steps: mark each with an NVTX range named \"step N\"");
+        missing.emplace_back(
+            "steps: mark each with a range named \"step N\", or give step_pattern");
     }
     return missing;
 }
@@ -183,7 +184,7 @@ std::string Report::fileOf(SourceId source) const {
 Report buildReport(const History& history, std::span<const Source> sources, TimeRange window) {
     Report report;
     report.sources = sources;
-    report.profiles = history.profiles;
+    report.traces = history.traces;
     report.window = accountableWindow(history, window);
     report.wholeRun = report.window == history.window;
     const Capacity& capacity = history.settings.at(report.window.end - Duration(1));
@@ -216,6 +217,10 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
         }
     }
     report.utilisation = history.utilisation;
+    report.profiled = std::ranges::any_of(history.traces->profiles, [&](const Profile& profile) {
+        return history.traceOnly || !profile.hostOnly;
+    });
+    report.step = judgeStep(report);
     addAttempts(history, report);
     addIncidents(history, tally, report);
     addCaveats(history, tally, window, report);

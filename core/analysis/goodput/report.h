@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/goodput/losses.h"
+#include "core/analysis/goodput/step_verdict.h"
 
 /// Everything that is said about one window of a run. Commands and the window show this and
 /// compute nothing themselves. Unknown values are empty, never zero.
@@ -104,7 +104,9 @@ struct Report {
     std::vector<SlowdownReport> slowdowns;
     Utilisation utilisation; ///< Of the whole run.
     std::vector<Loss> waterfall;
-    std::span<const Profile> profiles;
+    const TraceResults* traces = nullptr;
+    bool profiled = false; ///< Traces split the healthy step.
+    StepVerdict step;
     std::span<const Source> sources;
     std::vector<ReportedProblem> problems;
     std::vector<std::string> notes; ///< What a reader must know to trust the numbers.

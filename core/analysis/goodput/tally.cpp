@@ -84,6 +84,7 @@ void Tally::addTraining(const History& history, const Interval& interval, const 
     const auto attemptIndex = static_cast<std::size_t>(interval.attempt);
     AttemptTally& attempt = attempts[attemptIndex];
     appendRange(attempt.training, interval.range, invisibleGap());
+    attempt.healthy += amount;
     if (interval.step == noIndex) {
         return;
     }
@@ -96,6 +97,7 @@ void Tally::addTraining(const History& history, const Interval& interval, const 
         const Finding& finding = history.findings[slowdown.finding];
         FindingTally& part = findings[slowdown.finding];
         part.amount += amount * slowdown.share;
+        attempt.healthy = attempt.healthy - amount * slowdown.share;
         slowdowns[finding.cause] += amount * slowdown.share;
         appendRange(part.ranges, interval.range, invisibleGap());
         part.first = part.first.value_or(step.first());

@@ -15,6 +15,7 @@ struct AttemptTally {
     StepPart data;
     StepPart comm;
     std::vector<TimeRange> training;
+    Amount healthy; ///< Its kept steps less their slowdowns.
 };
 
 struct FindingTally {

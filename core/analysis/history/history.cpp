@@ -9,6 +9,7 @@
 #include "core/analysis/history/step_placement.h"
 #include "core/analysis/statistics.h"
 #include "core/analysis/steps/derive.h"
+#include "core/analysis/traces/trace_analysis.h"
 
 namespace badput {
 namespace {
@@ -46,8 +47,8 @@ History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
                      const UserSettings& user) {
     const Time firstStepEnd = derived.steps.empty() ? Time::max() : derived.steps.front().range.end;
     History history(RunSettings(facts.settings, user, firstStepEnd),
-                    mapRanks(facts, derived.profiles));
-    history.profiles = derived.profiles;
+                    mapRanks(facts, derived.traces.profiles));
+    history.traces = &derived.traces;
     history.traceOnly = traceOnly;
     history.jobs = facts.jobs;
     // At one instant, an attempt ends before the next is submitted and starts.
@@ -59,13 +60,17 @@ History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
     const std::vector<Phase> phases = unitePhases(facts.phases);
 
     if (traceOnly) {
-        history.attempts = findCaptures(derived.steps, derived.profiles);
+        history.attempts = findCaptures(derived.steps, derived.traces.profiles);
     } else {
         history.attempts = findAttempts(history.jobs, derived.steps, phases);
         decideOutcomes(history.attempts, history.faults,
                        history.settings.at(Time::max()).settings.flag("dead"));
     }
     history.window = windowOf(history, phases);
+    if (history.window.end < history.window.begin && !facts.kernels.empty()) {
+        throw Error("holds figures for kernels, but no timeline. Open it together with a trace of "
+                    "the run, such as an SQLite export or `nsys stats -r cuda_gpu_trace`");
+    }
     if (history.window.end < history.window.begin) {
         throw Error(
             R"(nothing says when the job ran: there is no step, phase or job record and no )"

@@ -96,13 +96,19 @@ struct Interval {
     std::int32_t incident = noIndex; ///< The incident that pays for it.
 };
 
+/// A stretch of one profile's trace.
+struct SpanPlace {
+    std::size_t profile = 0;
+    TimeRange range;
+};
+
 struct Evidence {
     SourceLine where;
     std::string note; ///< What it shows.
     std::string text; ///< The source line or, where that was not kept, the record as stored.
     std::string file{};
     bool verbatim = false;
-    std::optional<TimeRange> span{}; ///< For a span of a trace, when it was.
+    std::optional<SpanPlace> span{};
 };
 
 /// One metric of the suspects beside their peers', before and during an episode.
@@ -173,7 +179,7 @@ struct History {
 
     RunSettings settings;
     RankMap ranks;
-    std::span<const Profile> profiles;
+    const TraceResults* traces = nullptr;
     bool traceOnly = false;
     std::vector<JobRecord> jobs;
     std::vector<Fault> faults;

@@ -7,16 +7,16 @@
 namespace badput {
 
 /// Raise it whenever anything derived would come out differently; case files then derive it anew.
-constexpr std::string_view analysisVersion = "2";
+constexpr std::string_view analysisVersion = "3";
+
+/// All that derived data depends on besides the facts: the version, and some settings.
+std::string analysisStamp(const CaseFile& file, const UserSettings& user);
 
 /// Replaces the derived data of a case file, but for the tables that repeat the report.
-void deriveAll(CaseWriter& file, Progress& progress);
+void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress);
 
 /// `TraceSteps` when traces are all that there is. Beside a log they would only confuse the
 /// ledger: they cover a few steps, and often number them from the start of the capture.
 ChunkKind stepChunkKind(const CaseFile& file, const Facts& facts);
-
-/// The rank records, and the hosts that traces name.
-RankMap mapRanks(const Facts& facts, std::span<const Profile> profiles);
 
 } // namespace badput

@@ -1,106 +1,77 @@
 #include "core/analysis/traces/gpu_profile.h"
 
-#include <functional>
-#include <utility>
+#include "core/analysis/statistics.h"
+#include "core/analysis/traces/idle_gaps.h"
 
 namespace badput {
 namespace {
 
 constexpr std::int64_t slicesPerProfile = 512;
-constexpr std::size_t examplesPerActivity = 5;
-constexpr std::array busyActivities{Activity::Compute, Activity::Graph, Activity::Comm,
-                                    Activity::Copy};
 
-template <class Include>
-Duration unionLength(std::span<const GpuWork> work, Include include) {
-    Duration length{};
-    Time covered = Time::min();
-    for (const GpuWork& item : work) {
-        if (item.kind == SpanKind::Kernel && include(item) && item.range.end > covered) {
-            length += item.range.end - std::max(item.range.begin, covered);
-            covered = item.range.end;
+void takeKernelTotals(const Trace& trace, std::span<const GpuWork> work, Profile& profile) {
+    struct Union {
+        Duration length{};
+        Time covered = Time::min();
+
+        void add(TimeRange range) {
+            length += range.end > covered ? range.end - std::max(range.begin, covered) : Duration();
+            covered = std::max(covered, range.end);
         }
-    }
-    return length;
-}
-
-void takeKernelTotals(std::span<const GpuWork> work, Profile& profile) {
-    profile.range = work.front().range;
+    } all, comm, compute;
+    profile.range = profile.hostOnly ? trace.extent : work.front().range;
     for (const GpuWork& item : work) {
         profile.range = profile.range.unitedWith(item.range);
-        if (item.kind == SpanKind::Kernel) {
-            ++profile.kernels;
-            profile.kernelTime += item.range.length();
+        const bool kernel = trace.labelOf(*item.span).kind == SpanKind::Kernel;
+        if (kernel || profile.hostOnly) {
+            all.add(item.range);
+            (isComm(item.activity) ? comm : compute).add(item.range);
         }
+        profile.kernels += kernel ? 1 : 0;
+        profile.kernelTime += kernel ? item.range.length() : Duration();
     }
-    const auto communicates = [](const GpuWork& item) { return item.activity == Activity::Comm; };
-    profile.busyTime = unionLength(work, [](const GpuWork&) { return true; });
-    profile.commTime = unionLength(work, communicates);
-    profile.exposedCommTime = profile.busyTime - unionLength(work, std::not_fn(communicates));
+    profile.busyTime = all.length;
+    profile.commTime = comm.length;
+    profile.exposedCommTime = all.length - compute.length;
 }
 
-/// The host runs ahead of the GPU, so a step ends when the last work launched inside its mark does,
-/// from whichever thread. It begins where the step before ended, so idle time has an owner.
-std::vector<StepRecord> projectSteps(std::span<const GpuWork> work,
-                                     std::span<const StepMark> marks) {
-    std::vector<std::optional<TimeRange>> projections(marks.size());
-    for (const GpuWork& item : work) {
-        const Time launched = item.launched.value_or(Time::max());
-        const auto mark = std::ranges::upper_bound(marks, launched, {},
-                                                   [](const StepMark& m) { return m.range.end; });
-        if (mark != marks.end() && mark->range.contains(launched)) {
-            auto& projection = projections[static_cast<std::size_t>(mark - marks.begin())];
-            projection = projection.value_or(item.range).unitedWith(item.range);
-        }
-    }
-    std::vector<StepRecord> steps;
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-        const auto& projection = projections[i];
-        if (!projection) {
-            continue;
-        }
-        StepRecord step;
-        step.start = steps.empty() ? projection->begin : steps.back().end();
-        step.duration = projection->end - step.start;
-        step.step = marks[i].number.value_or(0);
-        step.line = marks[i].row;
-        if (step.duration > Duration()) {
-            steps.push_back(step);
-        }
-    }
-    return steps;
-}
-
-/// Calls `visit(range, activity, work)` for consecutive stretches; for idle ones `work` comes next.
+/// Calls `visit(range, activity, work)` for consecutive stretches. For an idle one `work` comes
+/// next, and is null at the end.
 template <class Visit>
-void forEachStretch(std::span<const GpuWork> work, Visit visit) {
+void forEachStretch(std::span<const GpuWork> work, TimeRange range, HostWaits waits, Visit visit) {
     // For each activity, the started work that ends last.
     PerEnum<Activity, const GpuWork*> running;
-    Time now = work.front().range.begin;
+    Time now = range.begin;
     const auto advanceTo = [&](Time limit) {
-        for (const Activity activity : busyActivities) {
-            const GpuWork* item = running[activity];
+        for (const GpuWork* item : running.values) {
             if (item != nullptr && std::min(item->range.end, limit) > now) {
                 const Time end = std::min(item->range.end, limit);
-                visit(TimeRange{std::exchange(now, end), end}, activity, *item);
+                visit(TimeRange{std::exchange(now, end), end}, item->activity, item);
             }
+        }
+    };
+    const auto waitForHost = [&](Time until, const GpuWork* next) {
+        while (now < until) {
+            const auto [end, why] = waits.next(now, until);
+            visit(TimeRange{std::exchange(now, end), end}, why, next);
         }
     };
     for (const GpuWork& item : work) {
         const Time start = item.range.begin;
         advanceTo(start);
-        if (item.launched) {
-            const Time issued = std::clamp(*item.launched, now, start);
-            visit(TimeRange{now, issued}, Activity::HostIdle, item);
-            visit(TimeRange{issued, start}, Activity::LaunchIdle, item);
-        } else {
-            visit(TimeRange{now, start}, Activity::OtherIdle, item);
+        waitForHost(std::min(item.launched.valueOr(now), start), &item);
+        if (now < start) {
+            visit(TimeRange{std::exchange(now, start), start},
+                  item.launched ? Activity::LaunchIdle : Activity::OtherIdle, &item);
         }
-        now = start;
         const GpuWork*& last = running[item.activity];
         last = last == nullptr || item.range.end > last->range.end ? &item : last;
     }
     advanceTo(Time::max());
+    if (work.empty() && waits.empty()) {
+        visit(range, Activity::OtherIdle, nullptr);
+    } else {
+        waitForHost(range.end, nullptr);
+    }
 }
 
 std::vector<ActivitySlice> emptySlices(const std::vector<TimeRange>& parts) {
@@ -120,21 +91,28 @@ std::vector<ActivitySlice> emptySlices(const std::vector<TimeRange>& parts) {
 
 class LongestStretches {
 public:
-    void consider(TimeRange range, Activity activity, const GpuWork& work) {
+    void consider(TimeRange range, Activity activity, const GpuWork* work) {
+        const std::size_t most = isIdle(activity) ? 20 : 5;
         auto& kept = kept_[activity];
-        const auto place = std::ranges::find_if(
-            kept, [&](const auto& other) { return other.first.length() < range.length(); });
-        if (place != kept.end() || kept.size() < examplesPerActivity) {
-            kept.emplace(place, range, &work);
-            kept.resize(std::min(kept.size(), examplesPerActivity));
+        if (kept.size() < most || kept.back().first.length() < range.length()) {
+            const auto place = std::ranges::find_if(
+                kept, [&](const auto& other) { return other.first.length() < range.length(); });
+            kept.emplace(place, range, work);
+            kept.resize(std::min(kept.size(), most));
         }
     }
 
-    std::vector<ActivityExample> examples(const std::deque<std::string>& names) const {
+    std::vector<ActivityExample> examples(const Trace& trace) const {
         std::vector<ActivityExample> all;
         for (const Activity activity : allOf<Activity>()) {
             for (const auto& [range, work] : kept_[activity]) {
-                all.push_back({activity, range, names[work->name], work->kind, work->row});
+                const SpanLabel& label =
+                    work != nullptr ? trace.labelOf(*work->span) : trace.labels.front();
+                all.push_back({activity,
+                               range,
+                               std::string(work != nullptr ? label.name : "the end of the trace"),
+                               {label.source, work != nullptr ? work->span->line : 0},
+                               {}});
             }
         }
         return all;
@@ -149,54 +127,71 @@ void splitSteps(std::span<const ActivitySlice> slices, std::vector<StepRecord>& 
     for (StepRecord& step : steps) {
         Duration compute{};
         Duration comm{};
+        Duration data{};
         for (; slice != slices.end() && slice->range.end <= step.end(); ++slice) {
-            compute += slice->time[Activity::Compute] + slice->time[Activity::Graph];
-            comm += slice->time[Activity::Comm];
+            for (const Activity activity : allOf<Activity>()) {
+                compute += isCompute(activity) ? slice->time[activity] : Duration();
+                comm += isComm(activity) ? slice->time[activity] : Duration();
+            }
+            data += slice->time[Activity::DataIdle];
         }
         step.compute = compute;
         step.comm = comm;
+        step.data = data;
     }
+}
+
+/// Returns the ranges that the slices tile.
+std::vector<TimeRange> takeSteps(const TraceSteps& found, Profile& profile) {
+    if (found.steps.empty()) {
+        return {profile.range};
+    }
+    std::vector<TimeRange> parts;
+    std::vector<Duration> lengths;
+    for (const StepRecord& step : found.steps) {
+        parts.push_back({step.start, step.end()});
+        lengths.push_back(step.duration);
+    }
+    profile.stepMark = found.mark;
+    profile.stepsInferred = found.inferred;
+    profile.steps = std::ssize(parts);
+    profile.firstStep = found.steps.front().step;
+    profile.medianStep = median(std::move(lengths));
+    return parts;
 }
 
 } // namespace
 
-GpuProfile profileGpu(std::span<const GpuWork> work, std::span<const StepMark> marks,
-                      const std::deque<std::string>& names) {
-    GpuProfile result{{}, projectSteps(work, marks)};
-    Profile& profile = result.profile;
-    takeKernelTotals(work, profile);
-
-    std::vector<TimeRange> parts;
-    parts.reserve(result.steps.size());
-    for (const StepRecord& step : result.steps) {
-        parts.push_back({step.start, step.end()});
-    }
-    if (parts.empty()) {
-        parts.push_back(profile.range);
-    } else {
-        profile.stepMark = names[marks.front().name];
-    }
+Profile profileGpu(const Trace& trace, const ProcessWork& process, std::span<const GpuWork> work,
+                   TraceSteps& steps) {
+    Profile profile;
+    profile.hostOnly = process.devices.contains({});
+    profile.extent = trace.extent;
+    takeKernelTotals(trace, work, profile);
+    const std::vector<TimeRange> parts = takeSteps(steps, profile);
     const TimeRange covered{parts.front().begin, parts.back().end};
     profile.slices = emptySlices(parts);
 
     LongestStretches longest;
     auto slice = profile.slices.begin();
-    forEachStretch(work, [&](TimeRange range, Activity activity, const GpuWork& item) {
-        range = range.clippedTo(covered);
-        if (range.empty()) {
-            return;
-        }
-        longest.consider(range, activity, item);
-        for (; slice != profile.slices.end(); ++slice) {
-            slice->time[activity] += range.clippedTo(slice->range).length();
-            if (slice->range.end >= range.end) {
-                break;
-            }
-        }
-    });
-    profile.examples = longest.examples(names);
-    splitSteps(profile.slices, result.steps);
-    return result;
+    forEachStretch(work, covered, HostWaits(trace, process),
+                   [&](TimeRange range, Activity activity, const GpuWork* item) {
+                       range = range.clippedTo(covered);
+                       if (range.empty()) {
+                           return;
+                       }
+                       longest.consider(range, activity, item);
+                       for (; slice != profile.slices.end(); ++slice) {
+                           slice->time[activity] += range.clippedTo(slice->range).length();
+                           if (slice->range.end >= range.end) {
+                               break;
+                           }
+                       }
+                   });
+    profile.examples = longest.examples(trace);
+    explainGaps(trace, process, profile.examples);
+    splitSteps(profile.slices, steps.steps);
+    return profile;
 }
 
 } // namespace badput

@@ -1,17 +1,12 @@
 #pragma once
 
-#include "core/analysis/traces/trace.h"
+#include "core/analysis/traces/trace_steps.h"
 
 namespace badput {
 
-struct GpuProfile {
-    Profile profile;               ///< Without its GPU and rank.
-    std::vector<StepRecord> steps; ///< Without their rank and source.
-};
-
-/// Gives every instant of one GPU's trace to exactly one activity, and finds its steps.
-/// `work` must not be empty.
-GpuProfile profileGpu(std::span<const GpuWork> work, std::span<const StepMark> marks,
-                      const std::deque<std::string>& names);
+/// Gives every instant of one GPU's trace to exactly one activity, and `steps` their parts.
+/// The result lacks its GPU and rank.
+Profile profileGpu(const Trace& trace, const ProcessWork& process, std::span<const GpuWork> work,
+                   TraceSteps& steps);
 
 } // namespace badput

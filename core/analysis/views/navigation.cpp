@@ -151,6 +151,21 @@ std::vector<const Loss*> largestLosses(const Report& report) {
     return losses;
 }
 
+std::vector<const Evidence*> largestInstances(const Loss& loss, std::size_t most) {
+    std::vector<const Evidence*> instances;
+    for (const Occurrence& occurrence : loss.occurrences) {
+        for (const Evidence& evidence : occurrence.cause.evidence) {
+            if (evidence.span) {
+                instances.push_back(&evidence);
+            }
+        }
+    }
+    std::ranges::stable_sort(instances, std::greater(),
+                             [](const Evidence* e) { return e->span->range.length(); });
+    instances.resize(std::min(instances.size(), most));
+    return instances;
+}
+
 std::vector<SearchHit> search(const History& history, const Report& report,
                               std::string_view query) {
     constexpr std::size_t mostHits = 100;

@@ -38,6 +38,9 @@ Focus focusOnRank(const Report& report, Rank rank, std::optional<Time> time);
 /// The losses without the result, largest first.
 std::vector<const Loss*> largestLosses(const Report& report);
 
+/// The longest spans that a loss cites, over all its occurrences.
+std::vector<const Evidence*> largestInstances(const Loss& loss, std::size_t most);
+
 struct SearchHit {
     std::string title;
     std::string detail;

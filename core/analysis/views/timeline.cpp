@@ -5,6 +5,7 @@
 #include "core/analysis/statistics.h"
 #include "core/model/units.h"
 
+#include "core/analysis/views/trace_scene.h"
 #include <cmath>
 #include <utility>
 
@@ -217,6 +218,16 @@ Timeline buildTimeline(const History& history, TimeRange range, int columns) {
     states.flush();
     addTracks(history, column, timeline);
     timeline.marks = marksIn(history, range, column);
+    for (const TraceWindow& window : traceWindows(history.traces->profiles)) {
+        if (!history.traceOnly && window.range.overlaps(range)) {
+            timeline.marks.push_back({window.range.clippedTo(range).middle(),
+                                      MarkKind::Profile,
+                                      "Profiled steps: click to open the trace",
+                                      {},
+                                      SpanPlace{window.profiles.front(), window.range}});
+        }
+    }
+    std::ranges::stable_sort(timeline.marks, {}, &Mark::time);
     for (const Finding& finding : history.findings) {
         if (finding.range.overlaps(range)) {
             const std::vector<Rank>& ranks = finding.words.ranks;

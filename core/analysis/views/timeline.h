@@ -38,13 +38,14 @@ struct Series {
     std::vector<Time> notFinite;
 };
 
-enum class MarkKind : std::uint8_t { Incident, Warning, FailedSave, Save, Load };
+enum class MarkKind : std::uint8_t { Incident, Warning, FailedSave, Save, Load, Profile };
 
 struct Mark {
     Time time;
     MarkKind kind = MarkKind::Save;
     std::string label;
     std::optional<std::size_t> incident{};
+    std::optional<SpanPlace> profiled{};
 };
 
 struct Episode {

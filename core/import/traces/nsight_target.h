@@ -3,6 +3,7 @@
 #include "core/io/sqlite.h"
 #include "core/model/records.h"
 
+#include "core/import/traces/nsight_common.h"
 #include <set>
 
 /// What an Nsight Systems export says about the machine and the capture, as opposed to its events.
@@ -16,12 +17,8 @@ struct NsightClock {
 
 NsightClock readNsightClock(const Database& database);
 
-struct NsightGpu {
-    std::int64_t process = 0;
-    int device = 0;
-
-    auto operator<=>(const NsightGpu&) const = default;
-};
+/// Events carry the CUDA ordinal, which need not be the id in the tables of GPUs.
+int nsightGpuId(const Database& database, NsightGpu gpu);
 
 /// Adds the GPUs that did work, the settings that they imply, and the rank and job variables.
 void readNsightTarget(const Database& database, SourceId source, const std::set<NsightGpu>& gpus,

@@ -1,6 +1,8 @@
-#include "core/import/nsight_sqlite.h"
+#include "core/import/traces/nsight_sqlite.h"
 
-#include "core/import/nsight_target.h"
+#include "core/import/traces/nccl_payloads.h"
+#include "core/import/traces/nsight_metrics.h"
+#include "core/import/traces/nsight_target.h"
 #include "core/io/sqlite.h"
 #include "core/model/limits.h"
 #include "core/model/text.h"
@@ -15,28 +17,12 @@ namespace {
 constexpr std::string_view exportAgain =
     "export it again with `nsys export --type sqlite --include-json=true REPORT.nsys-rep`";
 
-/// A global id holds the thread in its low 24 bits, and the process and machine above them.
-constexpr std::int64_t threadsPerProcess = 1 << 24;
-
 bool isNsightSqlite(std::string_view head) {
     const auto names = [&](std::string_view table) {
         return head.find(table) != std::string_view::npos;
     };
     return head.starts_with(sqliteMagic) &&
            (names("StringIds") || names("CUPTI_ACTIVITY_KIND_") || names("NVTX_EVENTS"));
-}
-
-std::string_view copyName(std::int64_t kind) {
-    switch (kind) {
-    case 1: return "Copy, host to device";
-    case 2: return "Copy, device to host";
-    case 8: return "Copy, device to device";
-    case 10: return "Copy, peer to peer";
-    case 11:
-    case 12:
-    case 13: return "Copy, unified memory";
-    default: return "Copy";
-    }
 }
 
 class NsightReader {
@@ -57,6 +43,8 @@ public:
         readGpuWork("GRAPH_TRACE", SpanKind::Graph, {"graphId", "NULL", "NULL"});
         readCalls();
         readRanges();
+        readThreadNames();
+        readNsightMetrics(database_, clock_, gpus_, source_, *sink_, *progress_);
         readNsightTarget(database_, source_, gpus_, sink_->facts());
     }
 
@@ -145,7 +133,7 @@ private:
             } else if (kind == SpanKind::Graph) {
                 span.name = graphName = fmt::format("CUDA graph {}", nameId.value_or(0));
             } else {
-                span.name = kind == SpanKind::Copy ? copyName(nameId.value_or(0)) : "Fill";
+                span.name = kind == SpanKind::Copy ? nsightCopyName(nameId.value_or(0)) : "Fill";
             }
             if (add(span, start, end)) {
                 gpus_.insert({span.process, device});
@@ -154,9 +142,9 @@ private:
         });
     }
 
-    static void setThread(SpanRecord& span, std::int64_t globalTid) {
-        span.process = globalTid / threadsPerProcess;
-        span.lane = globalTid % threadsPerProcess;
+    void setThread(SpanRecord& span, std::int64_t globalTid) {
+        setNsightThread(span, globalTid);
+        threads_.insert(globalTid);
     }
 
     void readCalls() {
@@ -179,22 +167,46 @@ private:
         // Ranges left open at exit get no end, or one far past the end of the capture.
         const Duration captureEnd =
             std::max(lastGpuTime_, clock_.length ? clock_.shift + *clock_.length : lastGpuTime_);
-        scan("NVTX_EVENTS", {"globalTid", "text", "textId", "jsonText"},
+        NcclPayloads payloads(database_);
+        scan("NVTX_EVENTS",
+             {"globalTid", "text", "textId", "jsonText", "jsonTextId", "domainId", "binaryData"},
              "WHERE eventType IN (59, 60, 70, 71)", [&](const Statement& row) {
                  SpanRecord span;
                  std::optional<Duration> start;
                  std::optional<Duration> end;
                  std::int64_t thread = 0;
                  std::optional<std::int64_t> textId;
-                 row.read(span.line, start, end, thread, span.name, textId, span.detail);
+                 std::optional<std::int64_t> jsonId;
+                 std::int64_t domain = 0;
+                 std::string_view binary;
+                 row.read(span.line, start, end, thread, span.name, textId, span.detail, jsonId,
+                          domain, binary);
+                 span.detail = span.detail.empty() ? string(jsonId) : span.detail;
                  span.kind = SpanKind::Range;
                  span.name = span.name.empty() ? string(textId) : span.name;
                  setThread(span, thread);
+                 payloads.describe(span, domain, binary);
                  if (!end || (clock_.length && *end > captureEnd)) {
                      end = std::max(captureEnd, start.value_or(captureEnd));
                  }
                  add(span, start, end);
              });
+        payloads.addGroups(source_, sink_->facts());
+    }
+
+    /// The table also covers every other process on the host.
+    void readThreadNames() {
+        if (!database_.hasColumn("ThreadNames", "nameId")) {
+            return;
+        }
+        for (Statement row = database_.prepare("SELECT globalTid, nameId FROM ThreadNames");
+             row.next();) {
+            if (const auto id = row.get<std::int64_t>(0); threads_.erase(id) > 0) {
+                sink_->facts().traceThreads.push_back(
+                    {source_, id / threadsPerProcess, id % threadsPerProcess,
+                     std::string(string(row.get<std::int64_t>(1)))});
+            }
+        }
     }
 
     Database database_;
@@ -206,6 +218,7 @@ private:
     std::optional<Statement> stringById_;
     std::unordered_map<std::int64_t, std::string> strings_;
     std::set<NsightGpu> gpus_;
+    std::set<std::int64_t> threads_;
     std::string table_;
     Duration lastGpuTime_{};
 };

@@ -1,6 +1,6 @@
-#include "core/import/nsight_report.h"
+#include "core/import/traces/nsight_report.h"
 
-#include "core/import/nsight_sqlite.h"
+#include "core/import/traces/nsight_sqlite.h"
 #include "core/io/subprocess.h"
 #include "core/model/text.h"
 

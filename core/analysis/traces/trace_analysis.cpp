@@ -1,0 +1,248 @@
+#include "core/analysis/traces/trace_analysis.h"
+
+#include "core/analysis/traces/clock_alignment.h"
+#include "core/analysis/traces/gpu_profile.h"
+#include "core/analysis/traces/kernel_table.h"
+#include "core/model/parallel.h"
+
+#include <numeric>
+#include <set>
+
+namespace badput {
+namespace {
+
+/// Of the captures that are in memory together.
+constexpr std::int64_t mostRowsAtOnce = 4'000'000;
+
+/// All that outlives a GPU's trace.
+struct GpuFindings {
+    Profile profile;
+    std::vector<StepRecord> steps;
+    GpuKernels kernels;
+    std::vector<CommGroup> groups;
+    ProfileComms comms; ///< By an index into `groups`.
+};
+
+TraceGpuRecord gpuRecordOf(const Facts& facts, const Capture& capture, std::int64_t process,
+                           Maybe<std::int32_t> device, bool alone) {
+    const auto record = std::ranges::find_if(facts.traceGpus, [&](const TraceGpuRecord& gpu) {
+        return gpu.process == process && device == gpu.device && capture.holds(gpu.source);
+    });
+    const TraceFileRecord& file = capture.files.front();
+    return record != facts.traceGpus.end() ? *record
+                                           : TraceGpuRecord{file.source,
+                                                            process,
+                                                            device.valueOr(0),
+                                                            {},
+                                                            {},
+                                                            file.host,
+                                                            alone ? file.rank : std::nullopt};
+}
+
+std::vector<GpuFindings> analyseCapture(const CaseFile& file, const Facts& facts,
+                                        const Capture& capture, const GroupRoles& roles,
+                                        const std::string& stepPattern, Progress& progress) {
+    const Duration shortestPython =
+        std::chrono::microseconds(rowsIn(capture.chunks) > mostRowsAtOnce ? 1000 : 20);
+    const Trace trace = loadTrace(file, capture, {{}, shortestPython, false}, progress);
+    const std::vector<ProcessWork> processes = findWork(trace, roles);
+    std::vector<GpuFindings> all;
+    for (const ProcessWork& process : processes) {
+        for (const auto& [device, work] : process.devices) {
+            TraceSteps steps = findTraceSteps(trace, process, work, stepPattern);
+            GpuFindings& found = all.emplace_back();
+            found.profile = profileGpu(trace, process, work, steps);
+            found.profile.gpu =
+                gpuRecordOf(facts, capture, process.process, device, processes.size() == 1);
+            found.steps = std::move(steps.steps);
+            found.kernels = kernelsOf(trace, work);
+            found.groups = process.groups;
+            for (const GpuWork& item : work) {
+                if (isComm(item.activity)) {
+                    found.comms[item.group].push_back({item.range, item.amount});
+                }
+            }
+        }
+    }
+    std::ranges::stable_sort(all, {},
+                             [](const GpuFindings& found) { return found.profile.gpu.device; });
+    return all;
+}
+
+/// One capture may be there twice: packed and unpacked, or exported in two ways.
+bool sameCapture(const Profile& a, const Profile& b) {
+    const auto key = [](const Profile& p) {
+        return std::tuple(p.range.length(), p.gpu.device, p.kernels, p.kernelTime);
+    };
+    const bool twoRanks = a.gpu.rank && b.gpu.rank && a.gpu.rank != b.gpu.rank;
+    const bool twoHosts = !a.gpu.host.empty() && !b.gpu.host.empty() && a.gpu.host != b.gpu.host;
+    const bool twoTimes =
+        isWallClock(a.range.begin) == isWallClock(b.range.begin) && a.range != b.range;
+    return key(a) == key(b) && a.gpu.source != b.gpu.source && !twoRanks && !twoHosts && !twoTimes;
+}
+
+void shift(TimeRange& range, Duration offset) {
+    range = {range.begin + offset, range.end + offset};
+}
+
+class TraceMerger {
+public:
+    explicit TraceMerger(const Facts& facts) : facts_(&facts) {
+        for (const TraceFileRecord& file : facts.traceFiles) {
+            takenRanks_.insert(file.rank.value_or(-1));
+        }
+    }
+
+    void add(GpuFindings found) {
+        Profile& profile = found.profile;
+        if (std::ranges::any_of(results_.profiles,
+                                [&](const Profile& p) { return sameCapture(p, profile); })) {
+            return;
+        }
+        profile.rankGuessed = !profile.gpu.rank;
+        profile.rank = profile.gpu.rank ? *profile.gpu.rank : guessRank();
+        kernels_.add(results_.profiles.size(), found.kernels);
+        ProfileComms& comms = comms_.emplace_back();
+        for (auto& [local, spans] : found.comms) {
+            const CommGroup& group = found.groups[local];
+            const auto [known, added] = groupIds_.try_emplace(
+                {group.name, group.members, group.operation, group.role}, results_.groups.size());
+            if (added) {
+                results_.groups.push_back(group);
+            }
+            std::vector<CommSpan>& joined = comms[known->second];
+            joined.insert(joined.end(), spans.begin(), spans.end());
+            std::ranges::stable_sort(joined, {},
+                                     [](const CommSpan& span) { return span.range.end; });
+        }
+        steps_.push_back(std::move(found.steps));
+        results_.profiles.push_back(std::move(profile));
+    }
+
+    TraceAnalysis finish() {
+        TraceAnalysis analysis;
+        findClockOffsets(results_.profiles, comms_, results_.groups);
+        for (std::size_t i = 0; i < results_.profiles.size(); ++i) {
+            applyOffset(i, analysis.steps);
+        }
+        results_.kernels = kernels_.finish(facts_->kernels);
+        for (KernelSummary& kernel : results_.kernels) {
+            kernel.longestAt +=
+                kernel.profile ? results_.profiles[*kernel.profile].clockOffset : Duration();
+        }
+        analysis.collectives = matchCollectives(
+            results_.profiles, comms_, mapRanks(*facts_, results_.profiles), results_.groups);
+        sortGroups(analysis.collectives);
+        analysis.results = std::move(results_);
+        return analysis;
+    }
+
+private:
+    Rank guessRank() {
+        while (takenRanks_.contains(nextRank_)) {
+            ++nextRank_;
+        }
+        return nextRank_++;
+    }
+
+    void applyOffset(std::size_t index, std::vector<StepRecord>& allSteps) {
+        Profile& profile = results_.profiles[index];
+        const Duration offset = profile.clockOffset;
+        shift(profile.range, offset);
+        shift(profile.extent, offset);
+        for (ActivitySlice& slice : profile.slices) {
+            shift(slice.range, offset);
+        }
+        for (ActivityExample& example : profile.examples) {
+            shift(example.range, offset);
+        }
+        for (auto& entry : comms_[index]) {
+            for (CommSpan& span : entry.second) {
+                shift(span.range, offset);
+            }
+        }
+        for (StepRecord& step : steps_[index]) {
+            step.start += offset;
+            step.rank = profile.rank;
+            allSteps.push_back(step);
+        }
+    }
+
+    void sortGroups(Collectives& collectives) {
+        std::vector<CommGroup>& groups = results_.groups;
+        std::vector<std::size_t> order(groups.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, std::greater(),
+                                 [&](std::size_t i) { return groups[i].time; });
+        std::vector<std::size_t> places(groups.size());
+        for (std::size_t place = 0; place < order.size(); ++place) {
+            places[order[place]] = place;
+        }
+        for (Collective& collective : collectives.all) {
+            collective.group = places[collective.group];
+        }
+        std::ranges::stable_sort(groups, std::greater(), &CommGroup::time);
+    }
+
+    const Facts* facts_;
+    TraceResults results_;
+    KernelTable kernels_;
+    std::vector<ProfileComms> comms_;
+    std::vector<std::vector<StepRecord>> steps_;
+    std::map<std::tuple<std::string, std::string, Operation, Activity>, std::size_t> groupIds_;
+    std::set<Rank> takenRanks_;
+    Rank nextRank_ = 0;
+};
+
+} // namespace
+
+TraceAnalysis analyseTraces(const CaseFile& file, const Facts& facts, const Settings& settings,
+                            Progress& progress) {
+    std::vector<Capture> captures = listCaptures(file, facts);
+    // Of two exports of one capture the first is kept, and the lowest rank's clock is the
+    // reference.
+    std::ranges::stable_sort(captures, {}, [](const Capture& c) {
+        return std::pair(!c.hasWallClock(), c.files.front().rank);
+    });
+    progress.begin("Analysing traces",
+                   std::transform_reduce(captures.begin(), captures.end(), std::int64_t{},
+                                         std::plus(),
+                                         [](const Capture& c) { return rowsIn(c.chunks); }));
+    const GroupRoles roles(facts, settings);
+    const std::string stepPattern = settings.text("step_pattern");
+    TraceMerger merger(facts);
+    for (std::span<const Capture> rest = captures; !rest.empty();) {
+        std::size_t count = 1;
+        for (std::int64_t rows = rowsIn(rest[0].chunks);
+             count < std::min<std::size_t>(rest.size(), 4 * std::size_t{coreCount()}) &&
+             (rows += rowsIn(rest[count].chunks)) < mostRowsAtOnce;) {
+            ++count;
+        }
+        std::vector<std::vector<GpuFindings>> batch(count);
+        std::atomic<std::size_t> next = 0;
+        runOnThreads(std::min(coreCount(), static_cast<unsigned>(count)),
+                     [&](const std::atomic<bool>& failed) {
+                         for (std::size_t i = next++; i < count && !failed; i = next++) {
+                             batch[i] =
+                                 analyseCapture(file, facts, rest[i], roles, stepPattern, progress);
+                         }
+                     });
+        for (auto& capture : batch) {
+            for (GpuFindings& found : capture) {
+                merger.add(std::move(found));
+            }
+        }
+        rest = rest.subspan(count);
+    }
+    return merger.finish();
+}
+
+RankMap mapRanks(const Facts& facts, std::span<const Profile> profiles) {
+    std::vector<RankRecord> records = facts.ranks;
+    for (const Profile& profile : facts.ranks.empty() ? profiles : std::span<const Profile>()) {
+        records.push_back({profile.rank, {}, profile.gpu.host, profile.gpu.device, {}, {}, {}, {}});
+    }
+    return RankMap(std::move(records));
+}
+
+} // namespace badput

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/import/format.h"
+
+namespace badput {
+
+/// What `nsys export --type json` writes: one object a line.
+extern const Format nsightJsonFormat;
+
+} // namespace badput

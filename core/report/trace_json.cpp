@@ -1,0 +1,92 @@
+#include "core/report/trace_json.h"
+
+#include "core/model/units.h"
+
+namespace badput {
+namespace {
+
+JsonValue nanosecondsOrNull(std::optional<Duration> duration) {
+    return duration ? JsonValue(duration->count()) : JsonValue();
+}
+
+JsonValue profileJson(const Report& report, const Profile& profile) {
+    JsonValue gaps = JsonValue::array();
+    for (const ActivityExample& gap : profile.examples) {
+        if (isIdle(gap.activity) && gap.range.length() * 1000 >= profile.range.length()) {
+            gaps.push_back({{"start", formatIso(gap.range.begin)},
+                            {"ns", gap.range.length().count()},
+                            {"kind", nameOf(gap.activity)},
+                            {"host_activity", orNull(gap.host)}});
+        }
+    }
+    return {{"file", report.fileOf(profile.gpu.source)},
+            {"rank", profile.rank},
+            {"rank_guessed", profile.rankGuessed},
+            {"device", profile.hostOnly ? JsonValue() : JsonValue(profile.gpu.device)},
+            {"gpu", orNull(profile.gpu.name)},
+            {"host", orNull(profile.gpu.host)},
+            {"step_mark", orNull(profile.stepMark)},
+            {"steps", profile.steps},
+            {"steps_inferred", profile.stepsInferred},
+            {"alignment", nameOf(profile.alignment)},
+            {"clock_offset_ns", profile.clockOffset.count()},
+            {"kernels", profile.kernels},
+            {"kernel_ns", profile.kernelTime.count()},
+            {"busy_ns", profile.busyTime.count()},
+            {"comm_ns", profile.commTime.count()},
+            {"exposed_comm_ns", profile.exposedCommTime.count()},
+            {"comm_overlap", orNull(profile.overlap())},
+            {"idle_gaps", gaps}};
+}
+
+JsonValue groupJson(const CommGroup& group) {
+    return {{"group", orNull(group.name)},
+            {"ranks", JsonValue::parse(group.members.empty() ? "null" : group.members)},
+            {"size", orNull(group.size)},
+            {"axis", nameOf(group.role)},
+            {"told_by", group.evidence},
+            {"operation", nameOf(group.operation)},
+            {"reach", nameOf(group.reach)},
+            {"count", group.count},
+            {"time_ns", group.time.count()},
+            {"wait_ns", nanosecondsOrNull(group.wait)},
+            {"late_rank", orNull(group.lateRank)},
+            {"bytes", orNull(group.bytes)},
+            {"bus_bytes_per_second", orNull(group.busBandwidth)}};
+}
+
+JsonValue kernelJson(const KernelSummary& kernel) {
+    return {{"name", kernel.name},
+            {"class", isComm(kernel.activity) ? "communication" : nameOf(kernel.activity)},
+            {"count", kernel.count},
+            {"total_ns", kernel.total.count()},
+            {"p50_ns", nanosecondsOrNull(kernel.median)},
+            {"p95_ns", nanosecondsOrNull(kernel.p95)},
+            {"max_ns", nanosecondsOrNull(kernel.longest)},
+            {"sampled", kernel.sampled},
+            {"rank_spread", orNull(kernel.rankSpread)},
+            {"flops_per_second", orNull(kernel.flopsPerSecond)},
+            {"occupancy", orNull(kernel.occupancy)},
+            {"compute_throughput", orNull(kernel.computeThroughput)},
+            {"memory_throughput", orNull(kernel.memoryThroughput)}};
+}
+
+} // namespace
+
+void addTraceJson(const Report& report, JsonValue& json) {
+    json["profiles"] = json["host_profiles"] = JsonValue::array();
+    for (const Profile& profile : report.traces->profiles) {
+        json[profile.hostOnly ? "host_profiles" : "profiles"].push_back(
+            profileJson(report, profile));
+    }
+    const StepVerdict& step = report.step;
+    json["step"] = {{"bound", orNull(step.bound)},
+                    {"finding", orNull(step.finding)},
+                    {"advice", orNull(step.advice)},
+                    {"usual_mfu", orNull(step.usualMfu)},
+                    {"comparison", orNull(step.comparison)}};
+    json["collectives"] = arrayOf(report.traces->groups, groupJson);
+    json["kernels"] = arrayOf(report.traces->kernels, kernelJson);
+}
+
+} // namespace badput

@@ -1,0 +1,207 @@
+#include "core/report/trace_tables.h"
+
+#include "core/model/units.h"
+#include "core/store/number_list.h"
+
+#include "core/model/text.h"
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+DataCell timeCell(std::optional<Duration> duration) {
+    return cellOf(duration, formatDuration);
+}
+
+DataCell shareCell(std::optional<Share> share) {
+    return cellOf(share, formatPercent);
+}
+
+DataCell countCell(std::optional<std::int64_t> count) {
+    return cellOf(count, [](std::int64_t value) { return formatCount(value); });
+}
+
+DataCell rankCell(std::optional<Rank> rank) {
+    return cellOf(rank, [](Rank value) { return std::to_string(value); });
+}
+
+DataCell textCell(std::string_view text) {
+    return {std::string(text)};
+}
+
+DataCell bandwidthCell(std::optional<double> bytesPerSecond, bool includesWaiting) {
+    return cellOf(bytesPerSecond, [&](double value) {
+        return (includesWaiting ? "≥ " : "") + formatBytes(value) + "/s";
+    });
+}
+
+DataCell bytesCell(std::optional<std::int64_t> bytes) {
+    return cellOf(bytes,
+                  [](std::int64_t value) { return formatBytes(static_cast<double>(value)); });
+}
+
+} // namespace
+
+std::string describeClock(const Profile& profile) {
+    switch (profile.alignment) {
+    case Alignment::None: return "as recorded";
+    case Alignment::Reference: return "the reference";
+    case Alignment::Placed: return "unknown";
+    case Alignment::Collectives: break;
+    }
+    return fmt::format("{}{} ± {}", profile.clockOffset < Duration() ? "−" : "+",
+                       formatDuration(std::chrono::abs(profile.clockOffset)),
+                       formatDuration(profile.clockError));
+}
+
+std::string describeGroup(const CommGroup& group) {
+    const std::string name = group.name.empty() ? "unnamed" : group.name;
+    return group.members.empty()
+               ? name
+               : fmt::format("{} ({})", name, formatRanks(fromNumberList<Rank>(group.members)));
+}
+
+std::string_view titleOf(Reach reach) {
+    static constexpr std::array<std::string_view, 3> titles{noValue, "within a node",
+                                                            "between nodes"};
+    return titles.at(indexOf(reach));
+}
+
+DataTable profileTable(const TraceResults& traces) {
+    return tableOf(
+        {"Rank", "Host", "GPU", "Steps", "Median step", "Kernels", "Busy", "Comm", "Exposed",
+         "Overlap", "Clock offset"},
+        traces.profiles, [](const Profile& profile) {
+            return std::array{
+                DataCell{fmt::format("{}{}", profile.rank, profile.rankGuessed ? "?" : ""),
+                         profile.rank},
+                textCell(profile.gpu.host),
+                rankCell(profile.hostOnly ? std::nullopt : std::optional(profile.gpu.device)),
+                countCell(profile.steps),
+                timeCell(profile.steps > 0 ? std::optional(profile.medianStep) : std::nullopt),
+                countCell(profile.kernels),
+                timeCell(profile.busyTime),
+                timeCell(profile.commTime),
+                timeCell(profile.exposedCommTime),
+                shareCell(profile.overlap()),
+                textCell(describeClock(profile))};
+        });
+}
+
+DataTable kernelTable(const TraceResults& traces) {
+    return tableOf(
+        {"Kernel", "Class", "Count", "Total", "p50", "p95", "Longest", "Rank spread", "TFLOP/s",
+         "Occupancy", "SM use", "Memory use"},
+        traces.kernels, [](const KernelSummary& kernel) {
+            const auto percentile = [&](std::optional<Duration> value) {
+                return cellOf(value, [&](Duration known) {
+                    return (kernel.sampled ? "≈ " : "") + formatDuration(known);
+                });
+            };
+            return std::array{
+                textCell(shortKernelName(kernel.name)),
+                textCell(isComm(kernel.activity) ? "communication" : titleOf(kernel.activity)),
+                countCell(kernel.count),
+                timeCell(kernel.total),
+                percentile(kernel.median),
+                percentile(kernel.p95),
+                timeCell(kernel.longest),
+                shareCell(kernel.rankSpread),
+                cellOf(kernel.flopsPerSecond,
+                       [](double rate) { return formatAmount(rate / 1e12); }),
+                shareCell(kernel.occupancy),
+                shareCell(kernel.computeThroughput),
+                shareCell(kernel.memoryThroughput)};
+        });
+}
+
+DataTable groupTable(const TraceResults& traces) {
+    return tableOf({"Axis", "Group", "Operation", "Count", "Time", "Waiting", "Waits for rank",
+                    "Bus bandwidth", "Reach", "Axis told by"},
+                   traces.groups, [](const CommGroup& group) {
+                       return std::array{textCell(group.role == Activity::OtherComm
+                                                      ? "other"
+                                                      : titleOf(group.role)),
+                                         textCell(describeGroup(group)),
+                                         textCell(nameOf(group.operation)),
+                                         countCell(group.count),
+                                         timeCell(group.time),
+                                         timeCell(group.wait),
+                                         rankCell(group.lateRank),
+                                         bandwidthCell(group.busBandwidth, !group.wait),
+                                         textCell(titleOf(group.reach)),
+                                         textCell(group.evidence)};
+                   });
+}
+
+DataTable collectiveTable(const TraceResults& traces, const Collectives& collectives) {
+    return tableOf({"Operation", "Axis", "Ranks", "Last rank", "Waiting", "Transfer", "Size",
+                    "Bus bandwidth", "Reach", "Group"},
+                   collectives.all, [&traces](const Collective& collective) {
+                       const CommGroup& group = traces.groups.at(collective.group);
+                       const bool several = collective.ranks > 1;
+                       DataCell transfer = timeCell(collective.transfer);
+                       transfer.text.insert(0, several ? "" : "≤ ");
+                       return std::array{
+                           textCell(nameOf(group.operation)),
+                           textCell(nameOf(group.role)),
+                           countCell(collective.ranks),
+                           rankCell(several ? std::optional(collective.last) : std::nullopt),
+                           timeCell(several ? std::optional(collective.wait) : std::nullopt),
+                           transfer,
+                           bytesCell(collective.bytes),
+                           bandwidthCell(collective.busBandwidth, !several),
+                           textCell(titleOf(group.reach)),
+                           textCell(describeGroup(group))};
+                   });
+}
+
+std::vector<IdleGap> idleGaps(const TraceResults& traces) {
+    std::vector<IdleGap> gaps;
+    for (std::size_t i = 0; i < traces.profiles.size(); ++i) {
+        for (const ActivityExample& example : traces.profiles[i].examples) {
+            if (isIdle(example.activity)) {
+                gaps.push_back({i, &example});
+            }
+        }
+    }
+    std::ranges::stable_sort(gaps, std::greater(),
+                             [](const IdleGap& gap) { return gap.example->range.length(); });
+    return gaps;
+}
+
+DataTable gapTable(const TraceResults& traces, const std::vector<IdleGap>& gaps) {
+    return tableOf({"Rank", "Idle", "Why", "The host was in"}, gaps, [&traces](const IdleGap& gap) {
+        return std::array{rankCell(traces.profiles[gap.profile].rank),
+                          timeCell(gap.example->range.length()),
+                          textCell(titleOf(gap.example->activity)),
+                          textCell(gap.example->host.empty() ? noValue : gap.example->host)};
+    });
+}
+
+void addTraceSections(const Report& report, Document& document) {
+    const StepVerdict& step = report.step;
+    if (!step.finding.empty() || !step.comparison.empty()) {
+        document.emplace_back(Heading{"Inside the step"});
+        document.emplace_back(Paragraph{std::string(
+            trimmed(fmt::format("{} {} {}", step.comparison, step.finding, step.advice)))});
+    }
+    const auto add = [&](const char* title, const DataTable& table, std::size_t most) {
+        if (table.rows > 0) {
+            document.emplace_back(Heading{
+                table.rows > most ? fmt::format("{}: {} of {}", title, most,
+                                                formatCount(static_cast<std::int64_t>(table.rows)))
+                                  : title,
+                3});
+            document.emplace_back(table.head(most));
+        }
+    };
+    const TraceResults& traces = *report.traces;
+    const std::vector<IdleGap> gaps = idleGaps(traces);
+    add("Profiles", profileTable(traces), 16);
+    add("Collectives", groupTable(traces), 16);
+    add("Kernels", kernelTable(traces), 10);
+    add("Idle gaps", gapTable(traces, gaps), 5);
+}
+
+} // namespace badput
