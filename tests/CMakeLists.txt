@@ -9,7 +9,7 @@ set(BADPUT_SHARED ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
 set(folders support io store import analysis app ui)
 add_executable(badput_tests)
 badput_add_folders(badput_tests ${folders})
-set_target_properties(badput_tests PROPERTIES AUTOMOC ON)
+target_include_directories(badput_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/badput_tests_autogen)
 add_dependencies(badput_tests badput)
 target_compile_definitions(badput_tests PRIVATE
     BADPUT_BINARY="$<TARGET_FILE:badput>" BADPUT_SHARED="${BADPUT_SHARED}"
@@ -21,6 +21,13 @@ target_link_libraries(badput_tests PRIVATE badput_ui badput_warnings Qt6::Test r
 # Each suite, as registered with BADPUT_SUITE, is one test to CTest.
 file(GLOB suite_files CONFIGURE_DEPENDS */*_test.cpp)
 foreach(suite_file IN LISTS suite_files)
+    get_filename_component(stem ${suite_file} NAME_WE)
+    set(moc_file ${CMAKE_CURRENT_BINARY_DIR}/badput_tests_autogen/${stem}.moc)
+    add_custom_command(OUTPUT ${moc_file} DEPENDS ${suite_file}
+        COMMAND ${CMAKE_COMMAND} -DMOC=$<TARGET_FILE:Qt6::moc> -DSOURCE=${suite_file}
+            -DOUTPUT=${moc_file} -P ${CMAKE_CURRENT_SOURCE_DIR}/support/run_moc.cmake)
+    target_sources(badput_tests PRIVATE ${moc_file})
+
     file(STRINGS ${suite_file} registration REGEX "^BADPUT_SUITE")
     string(REGEX REPLACE ".*\\((.*)\\).*" "\\1" suite "${registration}")
     add_test(NAME ${suite} COMMAND badput_tests ${suite})
@@ -30,5 +37,4 @@ endforeach()
 add_executable(badput_bench)
 badput_add_folders(badput_bench bench)
 target_compile_definitions(badput_bench PRIVATE BADPUT_BINARY="$<TARGET_FILE:badput>")
-target_link_libraries(badput_bench PRIVATE
-    badput_core badput_warnings benchmark::benchmark simdjson::simdjson)
+target_link_libraries(badput_bench PRIVATE badput_ui badput_warnings benchmark::benchmark simdjson::simdjson)

@@ -4,8 +4,8 @@
 #include "core/model/text.h"
 #include "core/model/units.h"
 #include "core/report/phrases.h"
-
 #include "core/report/trace_tables.h"
+
 #include <fmt/format.h>
 
 namespace badput {

@@ -1,9 +1,9 @@
 #include "core/report/trace_tables.h"
 
+#include "core/model/text.h"
 #include "core/model/units.h"
 #include "core/store/number_list.h"
 
-#include "core/model/text.h"
 #include <fmt/format.h>
 
 namespace badput {
@@ -48,6 +48,9 @@ std::string describeClock(const Profile& profile) {
     case Alignment::Reference: return "the reference";
     case Alignment::Placed: return "unknown";
     case Alignment::Collectives: break;
+    }
+    if (profile.clockOffset == Duration()) {
+        return "agrees within " + formatDuration(std::max(3 * profile.clockError, Duration(1)));
     }
     return fmt::format("{}{} ± {}", profile.clockOffset < Duration() ? "−" : "+",
                        formatDuration(std::chrono::abs(profile.clockOffset)),

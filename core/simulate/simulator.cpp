@@ -2,8 +2,8 @@
 
 #include "core/io/text_output.h"
 #include "core/simulate/event_writer.h"
-
 #include "core/simulate/trace_writer.h"
+
 #include <deque>
 #include <utility>
 

@@ -2,8 +2,8 @@
 
 #include "core/io/sqlite.h"
 #include "core/model/derived.h"
-
 #include "core/store/fact_tables.h"
+
 #include <functional>
 
 namespace badput {

@@ -1,11 +1,10 @@
 #pragma once
 
+#include "core/model/text.h"
 #include "core/store/row_chunk.h"
 
 #include <algorithm>
 #include <functional>
-
-#include "core/model/text.h"
 #include <unordered_set>
 
 namespace badput {

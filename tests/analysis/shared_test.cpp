@@ -4,6 +4,7 @@
 #include "tests/support/fixtures.h"
 
 #include <random>
+#include <set>
 
 namespace badput::test {
 
@@ -62,11 +63,11 @@ private slots:
         QCOMPARE(differences(withoutPlaces(report), reportOfPath(scattered.path()), 0), QString());
     }
 
-    void nsightExportsGiveTheirTotalsAndNoSecret() {
+    void tracesGiveTheirTotalsAndNoSecret() {
         const Json expected = Json::parse(readFile(shared() / "corpus/expected.json"));
         int checked = 0;
         for (const auto& [file, answer] : expected.items()) {
-            if (file.find(".sqlite") == std::string::npos) {
+            if (!answer.contains("profile_totals")) {
                 continue;
             }
             const auto run = openRun(shared() / "corpus" / file);
@@ -81,6 +82,12 @@ private slots:
             }
             QCOMPARE(differences(answer["profile_totals"], totals, 0, file), QString());
 
+            double shares = 0;
+            for (const Json& bar : report["waterfall"]) {
+                QVERIFY(bar["share"] >= 0);
+                shares += bar["share"].get<double>();
+            }
+            COMPARE_NEAR(shares, 1, 1e-9);
             const CaseFile stored(run->location().file);
             std::string everything = readFile(stored.path()) + report.dump();
             for (const ChunkInfo& chunk : stored.chunks(ChunkKind::Spans)) {
@@ -92,6 +99,20 @@ private slots:
             ++checked;
         }
         QVERIFY(checked > 0);
+    }
+
+    void aTraceWithoutAGpuTellsItsGroupsAndItsPause() {
+        const Json report = reportOfPath(shared() / "corpus/pytorch/made-gloo-pp2-dp2-tp2");
+        std::map<std::string, std::set<int>> strides;
+        for (const Json& group : report["collectives"]) {
+            strides[group["axis"]].insert(group["ranks"][1].get<int>() -
+                                          group["ranks"][0].get<int>());
+        }
+        QCOMPARE(Json(strides), Json::parse(R"({"tp":[1],"dp":[2],"pp":[4]})"));
+        VERIFY_CONTAINS(
+            reportOfPath(shared() / "corpus/pytorch/made-python-gc")["losses"][0]["occurrences"][0]
+                .dump(),
+            "Python GC");
     }
 
     void realTracesGetTheirPublishedCause() {

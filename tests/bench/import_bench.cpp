@@ -9,12 +9,6 @@
 namespace badput::bench {
 namespace {
 
-void countBytes(benchmark::State& state, const Path& events) {
-    state.counters["MB"] =
-        benchmark::Counter(static_cast<double>(std::filesystem::file_size(events)) / 1e6,
-                           benchmark::Counter::kIsIterationInvariantRate);
-}
-
 /// The baseline: one thread reads every number of every line, and keeps nothing.
 void bareSimdjson(benchmark::State& state, const Path& events) {
     while (state.KeepRunning()) {
@@ -36,8 +30,16 @@ void bareSimdjson(benchmark::State& state, const Path& events) {
     countBytes(state, events);
 }
 
+} // namespace
+
+void countBytes(benchmark::State& state, const Path& events) {
+    state.counters["MB"] =
+        benchmark::Counter(static_cast<double>(std::filesystem::file_size(events)) / 1e6,
+                           benchmark::Counter::kIsIterationInvariantRate);
+}
+
 /// The whole command, as a process of its own so that its memory can be read.
-void report(benchmark::State& state, const Path& events, bool cached) {
+void timeReport(benchmark::State& state, const Path& events, bool cached) {
     const TemporaryFile log = TemporaryFile::scratch();
     const auto run = [&] {
         Progress progress;
@@ -67,12 +69,11 @@ void report(benchmark::State& state, const Path& events, bool cached) {
     }
 }
 
-} // namespace
-
 void registerImportBenches(const Path& events) {
-    for (auto* bench : {benchmark::RegisterBenchmark("bare_simdjson", bareSimdjson, events),
-                        benchmark::RegisterBenchmark("import_and_report", report, events, false),
-                        benchmark::RegisterBenchmark("report_again", report, events, true)}) {
+    for (auto* bench :
+         {benchmark::RegisterBenchmark("bare_simdjson", bareSimdjson, events),
+          benchmark::RegisterBenchmark("import_and_report", timeReport, events, false),
+          benchmark::RegisterBenchmark("report_again", timeReport, events, true)}) {
         bench->UseRealTime()
             ->Unit(benchmark::kMillisecond)
             ->Iterations(1)

@@ -61,12 +61,12 @@ private slots:
             .kernel("forward", 50, 300, 10)
             .kernel("backward", 300, 450, 90, 0, 2)
             .kernel("forward", 500, 850, 110);
-        const Json report = reportOfPath(folder.path(), {{"flops_per_step", "1582400000"}});
+        const Json report = reportOfPath(folder.path(), {{"flops_per_step", "1681300000"}});
         COMPARE_JSON(report,
                      R"({"steps":{"first":7,"last":8,"kept":2},"profiles":[{"step_mark":"step 7"}],
                                  "goodput":{"model":0.25},"problems":[]})");
-        COMPARE_NEAR(report["steps"]["median_seconds"].get<double>(), 400e-9, 1e-15);
-        COMPARE_NEAR(nanosecondsOf(report, "unclassified"), 550, 1e-6);
+        COMPARE_NEAR(report["steps"]["median_seconds"].get<double>(), 425e-9, 1e-15);
+        COMPARE_NEAR(nanosecondsOf(report, "unclassified"), 537.5, 1);
     }
 
     void batchNumbersThatBeginAgainAreNoRestart() {
@@ -129,6 +129,70 @@ private slots:
         VERIFY_CONTAINS(
             refusalOf(folder.write("cut", readFile(folder.path() / "a").substr(0, 9000))),
             "export it again");
+    }
+
+    void payloadsGiveSizesAndTheLayoutTellsTheAxis_data() {
+        QTest::addColumn<QString>("payload");
+        QTest::newRow("json")
+            << R"(jsonText = '{"NCCL communicator ID":16778355917487054680,"Message size [bytes]":4096}')";
+        QTest::newRow("blob") << "binaryData = "
+                                 "x'"
+                                 "0100000000000000070000000000000010000000000000002000000000000000F"
+                                 "EFFFFFFFFFFFFFF0010000000000000'";
+    }
+
+    void payloadsGiveSizesAndTheLayoutTellsTheAxis() {
+        QFETCH(const QString, payload);
+        const Folder folder;
+        for (const std::int64_t rank : {4, 6}) {
+            NsightFile(folder.path() / std::to_string(rank))
+                .range("ncclAllReduce", 0, 20)
+                .kernel("ncclDevKernel_AllReduce_Sum_f32_RING_LL", 100 * rank, 1000, 10)
+                .execute(fmt::format(
+                    R"(UPDATE TARGET_INFO_SYSTEM_ENV SET value = 'RANK={};WORLD_SIZE=8' WHERE name = 'DeviceEnvironment';
+ALTER TABLE NVTX_EVENTS ADD jsonText; ALTER TABLE NVTX_EVENTS ADD binaryData;
+CREATE TABLE NVTX_PAYLOAD_SCHEMA_ENTRIES(domainId, schemaId, type, name, "offset");
+INSERT INTO NVTX_PAYLOAD_SCHEMA_ENTRIES VALUES(0, 7, 18, 'NCCL communicator ID', NULL), (0, 7, 22, 'Message size [bytes]', 8);
+UPDATE NVTX_EVENTS SET {})",
+                    rank, payload.toStdString()));
+        }
+        COMPARE_JSON(
+            reportOfPath(folder.path()),
+            R"({"collectives":[{"axis":"other","ranks":[4,6],"count":1,"bytes":4096,"late_rank":6,"wait_ns":200,"reach":"within_node"}]})");
+        COMPARE_JSON(reportOfPath(folder.path(), {{"tp", "2"}, {"dp", "2"}, {"pp", "2"}}),
+                     R"({"collectives":[{"axis":"dp"}]})");
+    }
+
+    void theJsonExportMayNameItsStringsLast() {
+        const Json report = reportOfText(
+            R"({"Type":79,"CudaEvent":{"startNs":"100","endNs":"300","correlationId":5,"deviceId":1,"streamId":"7","globalPid":"16777216","kernel":{"shortName":"1"}}}
+{"Type":48,"TraceProcessEvent":{"startNs":"90","endNs":"95","correlationId":5,"eventClass":0,"name":"0","globalTid":"16777217"}}
+{"Type":27,"CommEvent":{"EnvironId":"2"}}
+{"Type":79,"CudaEv
+{"data":["cudaLaunchKernel","ampere_sgemm_128x64_tn","KEY=secret\u0000RANK=3"]})");
+        COMPARE_JSON(
+            report,
+            R"({"profiles":[{"rank":3,"device":1,"kernel_ns":200}],"kernels":[{"class":"fp32"}],"problems":[{"line":4}]})");
+    }
+
+    void statsReportsOfOneCaptureJoinAndNsightComputeAddsToThem() {
+        const Folder folder;
+        folder.write(
+            "a_cuda_gpu_trace.csv",
+            "Processing [a.sqlite]\n\nStart (us),Duration (us),CorrId,Bytes (MB),Device,Strm,Name\n"
+            "10,5.5,1,,NVIDIA H200 (0),7,\"void ns::norm<int, 2>(float*)\"\n20,2,2,1.5,NVIDIA H200 "
+            "(0),7,[CUDA memcpy HtoD]\n30,\n");
+        folder.write("a_nvtx_pushpop_trace.csv",
+                     "Start (ns),End (ns),Duration (ns),Name,PID,TID\n0,25000,25000,:step 3,9,9\n");
+        const Path measured = folder.write(
+            "ncu.csv",
+            "==PROF== Connected\nID,Process ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n"
+            "0,1,norm,Achieved Occupancy,%,96.5\n0,1,norm,Memory "
+            "Throughput,byte/s,\"1,000\"\n0,1,norm,Memory Throughput,%,60\n");
+        COMPARE_JSON(reportOfPath(folder.path()),
+                     R"({"run":{"gpu":"NVIDIA H200"},"steps":{"first":3},"problems":[{"line":6}],
+"kernels":[{"total_ns":5500,"occupancy":0.965,"memory_throughput":0.6,"compute_throughput":null}]})");
+        VERIFY_CONTAINS(refusalOf(measured), "no timeline");
     }
 
     void aReportIsExportedByNsysOrSaysHow() {

@@ -1,3 +1,4 @@
+#include "core/simulate/trace_writer.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/nsight_file.h"
 #include "ui/common/table.h"
@@ -8,6 +9,7 @@
 #include "ui/overview/heatmap_view.h"
 #include "ui/overview/timeline_view.h"
 #include "ui/overview/waterfall_view.h"
+#include "ui/trace/trace_view.h"
 #include "ui/window/export_dialog.h"
 #include "ui/window/main_window.h"
 
@@ -217,6 +219,42 @@ private slots:
         QCOMPARE(textOf("Goodput"), "?");
         clickBar(LossId::OtherComm);
         QVERIFY(find<ui::SourceLines>()->citedText().contains("ncclKernel_AllReduce"));
+    }
+
+    void aBarLeadsToItsKernelAndItsCollectiveOnEveryRank() {
+        Scenario scenario;
+        scenario.tp = 4;
+        scenario.dp = 2;
+        scenario.steps = 30;
+        scenario.profiledStep = 11;
+        const Simulated run = simulated(scenario);
+        simulateTraces(scenario, {run.truth.profiledAt, 11, 2, 20}, folder_->path() / "profiled");
+        QVERIFY(open(folder_->write("profiled/events", run.events).parent_path()));
+        clickBar(LossId::TpComm);
+        const auto links = window_->findChildren<QPushButton*>();
+        QTest::mouseClick(
+            *std::ranges::find_if(
+                links, [](auto* link) { return link->accessibleName().contains("ncclDevKernel"); }),
+            Qt::LeftButton);
+        auto* trace = find<ui::TraceView>();
+        QTRY_VERIFY(trace->isVisible() && trace->selected());
+        QCOMPARE(trace->selected()->parts.size(), 4U);
+        QCOMPARE(trace->selected()->linked.at(0).label().name, "cudaLaunchKernel");
+        QVERIFY(session().zoom().length() < std::chrono::seconds(1));
+
+        press(Qt::Key_Slash);
+        QTest::keyClicks(find<QLineEdit>("traceSearch"), "adam");
+        QTRY_COMPARE(textOf("traceMatches"), "16 spans");
+        QTest::mouseClick(find<ui::Table>("Kernels")->viewport(), Qt::LeftButton, {}, {20, 8});
+        QTRY_VERIFY(textOf("detailTitle").startsWith("nvjet"));
+        const QPoint centre = trace->boxOf(trace->selected()->span).center().toPoint();
+        session().clear();
+        QVERIFY(!trace->selected());
+        QTest::mouseClick(trace, Qt::LeftButton, {}, centre);
+        QTRY_VERIFY(textOf("detailTitle").startsWith("nvjet"));
+
+        find<QTabBar>("Pages")->setCurrentIndex(0);
+        QCOMPARE(session().zoom(), session().window());
     }
 
     void itFitsASmallScreenInBothThemes() {

@@ -31,23 +31,6 @@ double lyingHeight(std::size_t bars) {
     return lyingAxisRoom + static_cast<double>(bars) * leastLyingSlot;
 }
 
-std::vector<WaterfallBar> abbreviated(std::vector<WaterfallBar> bars) {
-    for (WaterfallBar& bar : bars) {
-        for (const auto& [word, shorter] : {std::pair{"Checkpoint", "Ckpt"},
-                                            {"Evaluation", "Eval"},
-                                            {"Shutdown", "Shut- down"},
-                                            {"Stragglers", "Slow ranks"},
-                                            {"Unprofiled", "Not profiled"},
-                                            {"Unclassified", "Other"},
-                                            {"imbalance", "skew"},
-                                            {"slowdown", "slow"},
-                                            {"Warm-up", "Warm up"}}) {
-            bar.title.replace(word, shorter);
-        }
-    }
-    return bars;
-}
-
 QFont valueFont(const WaterfallBar& bar, int pixels) {
     return uiFont(pixels, bar.isTotal() ? QFont::DemiBold : QFont::Normal);
 }
@@ -95,37 +78,39 @@ QString waterfallUnits(const Report& report) {
 }
 
 WaterfallLayout::WaterfallLayout(const std::vector<WaterfallBar>& bars, QSizeF size) {
-    const auto stands = [&](const std::vector<WaterfallBar>& named) {
-        return placeStanding(named, size, 12) || placeStanding(named, size, 11) ||
-               placeStanding(named, size, 10);
+    const auto stands = [&](std::size_t tiers) {
+        return placeStanding(bars, size, 12, tiers) || placeStanding(bars, size, 11, tiers) ||
+               placeStanding(bars, size, 10, tiers);
     };
-    if (bars.empty() || stands(bars)) {
+    if (bars.empty() || stands(1)) {
         return;
     }
-    // In a low window, shorter names are better than bars that have to be scrolled to.
-    if (size.height() >= lyingHeight(bars.size()) || !stands(abbreviated(bars))) {
+    // In a low window, names on two tiers are better than bars that have to be scrolled to.
+    if (size.height() >= 1.5 * lyingHeight(bars.size()) || !stands(2)) {
         placeLying(bars, size);
     }
 }
 
-bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size,
-                                    int pixels) {
+bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size, int pixels,
+                                    std::size_t tiers) {
     constexpr double axisRoom = 54;
     constexpr double valueRoom = 20;
     constexpr double widestBar = 96;
     const QFont font = uiFont(pixels);
     const double line = pixels + 3;
     const double slot = (size.width() - axisRoom - 12) / static_cast<double>(bars.size());
+    const double nameWidth = slot * static_cast<double>(tiers) - 5;
     std::vector<QStringList> names;
     for (const WaterfallBar& bar : bars) {
-        auto lines = wrapTitle(bar.title, font, slot - 5);
-        if (!lines) {
+        auto lines = wrapTitle(bar.title, font,
+                               std::min(nameWidth, &bar == &bars.back() ? slot + 20 : nameWidth));
+        if (!lines || textWidth(valueFont(bar, pixels), bar.value) > slot) {
             return false;
         }
         names.push_back(std::move(*lines));
     }
     leastHeight = 140;
-    const double titleRoom = 2 * line + 8;
+    const double titleRoom = 2 * line * static_cast<double>(tiers) + 8;
     plot = QRectF(axisRoom, valueRoom, size.width() - axisRoom - 12,
                   size.height() - valueRoom - titleRoom);
     const double thickness = std::min(slot * fill, widestBar);
@@ -141,8 +126,14 @@ bool WaterfallLayout::placeStanding(const std::vector<WaterfallBar>& bars, QSize
                           {left, top - line - 3, slot, line},
                           Qt::AlignHCenter,
                           valueFont(bar, pixels)});
-        for (double y = plot.bottom() + 6; const QString& text : names[i]) {
-            titles.push_back({text, {left + 2, y, slot - 4, line}, Qt::AlignHCenter, font});
+        const double centre = left + slot / 2;
+        const double drop = 2 * line * static_cast<double>(i % tiers);
+        if (drop > 0) {
+            leaders.emplace_back(centre, plot.bottom() + 2, centre, plot.bottom() + 4 + drop);
+        }
+        for (double y = plot.bottom() + 6 + drop; const QString& text : names[i]) {
+            const double width = textWidth(font, text);
+            titles.push_back({text, {centre - width / 2, y, width, line}, Qt::AlignHCenter, font});
             y += line;
         }
     }

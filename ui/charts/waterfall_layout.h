@@ -41,10 +41,12 @@ struct WaterfallLayout {
     std::vector<QRectF> boxes;
     std::vector<PlacedText> titles;
     std::vector<PlacedText> values;
-    double leastHeight = 0; ///< Below this, labels would overlap.
+    std::vector<QLineF> leaders; ///< From the axis to the names on the lower tier.
+    double leastHeight = 0;      ///< Below this, labels would overlap.
 
 private:
-    bool placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size, int pixels);
+    bool placeStanding(const std::vector<WaterfallBar>& bars, QSizeF size, int pixels,
+                       std::size_t tiers);
     void placeLying(const std::vector<WaterfallBar>& bars, QSizeF size);
 };
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/analysis/views/navigation.h"
+#include "core/report/span_details.h"
 #include "core/run/run.h"
 #include "ui/common/latest_job.h"
 
-#include "core/report/span_details.h"
 #include <QElapsedTimer>
 
 namespace badput::ui {

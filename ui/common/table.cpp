@@ -84,7 +84,7 @@ Table::Table(const QString& name, const QStringList& headers, const QList<int>& 
     setObjectName(name);
     setAccessibleName(name);
     setModel(model_);
-    setFont(uiFont(12));
+    setFont(literalFont(12));
     header()->setFont(uiFont(12));
     setRootIsDecorated(false);
     setUniformRowHeights(true);
@@ -114,6 +114,8 @@ void Table::setTable(const DataTable& table) {
         const DataCell made = cell(row, static_cast<std::size_t>(column));
         return Cell{qs(made.text), made.number};
     });
+    header()->setStretchLastSection(table.rows > 0 &&
+                                    !table.cell(0, table.headers.size() - 1).number);
     constexpr std::size_t mostMeasured = 300;
     for (int column = 0; column < headers.size(); ++column) {
         int width = 0;

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "core/report/data_table.h"
+
 #include <QTreeView>
 
-#include "core/report/data_table.h"
 #include <functional>
 
 namespace badput::ui {

@@ -117,6 +117,12 @@ QFont uiFont(int pixels, QFont::Weight weight) {
     return fontOf({"Inter", "Helvetica Neue", "DejaVu Sans"}, pixels, weight);
 }
 
+QFont literalFont(int pixels) {
+    QFont font = uiFont(pixels);
+    font.setStyleStrategy(QFont::PreferNoShaping);
+    return font;
+}
+
 QFont codeFont(int pixels) {
     return fontOf({"DejaVu Sans Mono", "Menlo"}, pixels, QFont::Normal);
 }

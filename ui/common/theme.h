@@ -38,6 +38,8 @@ const Theme& theme();
 void applyTheme(const Theme& chosen);
 
 QFont uiFont(int pixels, QFont::Weight weight = QFont::Normal);
+/// For names from a trace: Inter would turn the x of 128x64 into a times sign.
+QFont literalFont(int pixels);
 QFont codeFont(int pixels);
 
 } // namespace badput::ui

@@ -3,9 +3,9 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
-
 #include <QSplitter>
 #include <QTabBar>
+
 #include <functional>
 
 /// The window's small parts. A `tone` picks a colour from resources/window.qss.

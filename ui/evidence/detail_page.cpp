@@ -1,5 +1,6 @@
 #include "ui/evidence/detail_page.h"
 
+#include "core/model/text.h"
 #include "core/report/phrases.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
@@ -7,7 +8,6 @@
 #include "ui/evidence/evidence_card.h"
 #include "ui/evidence/peer_chart.h"
 
-#include "core/model/text.h"
 #include <QProgressBar>
 
 namespace badput::ui {

@@ -121,7 +121,7 @@ void TraceChart::drawLine(QPainter& painter, const TimeScale& scale, double top,
 void TraceChart::drawRow(QPainter& painter, const TimeScale& scale, const QRectF& box,
                          const SceneRow& row, const Trace& trace, const std::vector<bool>* matching,
                          const Theme& colours) {
-    static const QFont font = uiFont(11);
+    const QFont font = literalFont(11);
     painter.setFont(font);
     blocks_.clear();
     foldRow(row, scale.range, scaled(scale.range.length(), foldedPixels / scale.width()), blocks_);

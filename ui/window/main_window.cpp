@@ -1,6 +1,7 @@
 #include "ui/window/main_window.h"
 
 #include "core/report/phrases.h"
+#include "core/run/trace_export.h"
 #include "core/run/window_bounds.h"
 #include "core/simulate/simulator.h"
 #include "ui/common/qt_text.h"
@@ -12,7 +13,6 @@
 #include "ui/window/settings_dialog.h"
 #include "ui/window/start_page.h"
 
-#include "core/run/trace_export.h"
 #include <QApplication>
 #include <QDragEnterEvent>
 #include <QMenuBar>

@@ -8,10 +8,10 @@
 #include "ui/overview/ranks_page.h"
 #include "ui/overview/timeline_view.h"
 #include "ui/overview/waterfall_view.h"
+#include "ui/trace/trace_page.h"
 #include "ui/window/header.h"
 #include "ui/window/sources_page.h"
 
-#include "ui/trace/trace_page.h"
 #include <QStackedWidget>
 #include <QTabBar>
 

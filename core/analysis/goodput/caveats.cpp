@@ -1,9 +1,9 @@
 #include "core/analysis/goodput/caveats.h"
 
-#include "core/model/units.h"
-
 #include "core/analysis/statistics.h"
 #include "core/model/text.h"
+#include "core/model/units.h"
+
 #include <fmt/format.h>
 
 namespace badput {

@@ -154,6 +154,10 @@ private:
         if (activity == Activity::Graph) {
             cause.advice = "Capture with --cuda-graph-trace=node to see the kernels inside.";
         }
+        if (activity == Activity::GcIdle) {
+            cause.advice = "Switch automatic garbage collection off, and collect on all ranks at "
+                           "the same step.";
+        }
         constexpr std::size_t mostCited = 5;
         for (const ActivityExample& example : profile.examples) {
             if (example.activity == activity && cause.evidence.size() < mostCited &&

@@ -39,7 +39,7 @@ void findBound(const Report& report, StepVerdict& verdict) {
             verdict.finding =
                 fmt::format("The step loses most to {}: {} of it.",
                             bound.at("title").get<std::string>(), formatPercent(share));
-            verdict.advice = adviceAgainst(largest->id);
+            verdict.advice = largest->occurrences.front().cause.advice;
         }
     }
 }

@@ -172,8 +172,7 @@ std::vector<std::size_t> burstEnds(const std::vector<std::size_t>& launches) {
     return ends;
 }
 
-/// An optimizer's kernel, or the rarest kernel that comes at a fixed period through most of the
-/// trace.
+/// Only an optimizer's kernel will do: any other that repeats may mark layers, not steps.
 TraceSteps stepsOfKernels(const Trace& trace, std::span<const GpuWork> work, const RE2& optimizer) {
     std::map<std::string_view, std::vector<std::size_t>> launches;
     for (std::size_t i = 0; i < work.size(); ++i) {
@@ -182,10 +181,9 @@ TraceSteps stepsOfKernels(const Trace& trace, std::span<const GpuWork> work, con
         }
     }
     std::vector<std::size_t> best;
-    std::tuple<bool, std::size_t, std::size_t> bestScore;
     for (const auto& [name, indexes] : launches) {
-        const bool updates = contains(name, optimizer);
-        const std::vector<std::size_t> ends = updates ? burstEnds(indexes) : indexes;
+        const std::vector<std::size_t> ends =
+            contains(name, optimizer) ? burstEnds(indexes) : std::vector<std::size_t>();
         constexpr std::size_t leastPeriod = 8;
         const std::size_t period =
             ends.size() < 3 ? 0 : (ends.back() - ends.front()) / (ends.size() - 1);
@@ -193,11 +191,8 @@ TraceSteps stepsOfKernels(const Trace& trace, std::span<const GpuWork> work, con
                              std::ranges::adjacent_find(ends, [&](std::size_t a, std::size_t b) {
                                  return 20 * (b - a) < 19 * period || 20 * (b - a) > 21 * period;
                              }) == ends.end();
-        if (const std::tuple score(updates, period, ends.back());
-            regular && (updates || 10 * period * ends.size() >= 9 * work.size()) &&
-            score > bestScore) {
+        if (regular && (best.empty() || ends.back() > best.back())) {
             best = ends;
-            bestScore = score;
         }
     }
     TraceSteps found{{}, {}, true};

@@ -3,9 +3,9 @@
 #include "core/analysis/goodput/tally.h"
 #include "core/analysis/history/ledger.h"
 #include "core/analysis/statistics.h"
+#include "core/analysis/views/trace_scene.h"
 #include "core/model/units.h"
 
-#include "core/analysis/views/trace_scene.h"
 #include <cmath>
 #include <utility>
 

@@ -4,7 +4,7 @@
 
 namespace badput {
 
-/// What `nsys export --type sqlite` writes: docs/nsight.md.
+/// What `nsys export --type sqlite` writes: docs/traces.md.
 extern const Format nsightSqliteFormat;
 
 void readNsightDatabase(const Path& path, SourceId source, RecordSink& sink, RecordCounts& counts,

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/import/traces/nsight_common.h"
 #include "core/io/sqlite.h"
 #include "core/model/records.h"
 
-#include "core/import/traces/nsight_common.h"
 #include <set>
 
 /// What an Nsight Systems export says about the machine and the capture, as opposed to its events.

@@ -1,0 +1,82 @@
+#include "core/analysis/statistics.h"
+#include "core/io/text_output.h"
+#include "core/simulate/random.h"
+#include "core/simulate/trace_writer.h"
+#include "tests/bench/benches.h"
+#include "ui/trace/trace_view.h"
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+
+namespace badput::bench {
+namespace {
+
+/// A simulated step is about 2,900 spans in 0.9 MB.
+TemporaryFile writeTrace(std::int64_t steps) {
+    TemporaryFile file = TemporaryFile::scratch();
+    TextOutput output(file.path());
+    const Scenario scenario = demoScenario();
+    simulateTrace(scenario, {scenario.start, 1, static_cast<int>(steps)}, 0,
+                  [&](std::string_view text) { output.write(text); });
+    output.finish();
+    return file;
+}
+
+void importTrace(benchmark::State& state) {
+    timeReport(state, writeTrace(state.range(0)).path(), false);
+}
+
+/// Random zooms from the whole trace to a microsecond, each followed by pans.
+void panAndZoom(benchmark::State& state) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    int argc = 0;
+    const QApplication application(argc, nullptr);
+    ui::prepareApplication();
+    Progress progress;
+    const auto run = Run::open(std::vector{writeTrace(state.range(0)).path()}, {}, progress);
+    ui::Session session;
+    ui::TraceView view(session);
+    session.open(ui::Results::of(run, run->history().window));
+    session.showTrace(run->history().traces->profiles.front().extent);
+    view.resize(1920, 1080);
+    view.show();
+    view.showProfiles({0});
+    while (!view.settled()) {
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+    Random random(1);
+    std::vector<double> frames;
+    while (state.KeepRunning()) {
+        const auto start = std::chrono::steady_clock::now();
+        if (const TimeRange all = session.bounds(); frames.size() % 5 == 0) {
+            const Duration length = scaled(all.length(), std::pow(10, random.uniform(-8, 0)));
+            const Time begin = all.begin + scaled(all.length() - length, random.uniform(0, 1));
+            session.setZoom({begin, begin + length});
+        } else {
+            session.panBy(0.12);
+        }
+        view.repaint();
+        frames.push_back(1e3 * toSeconds(std::chrono::steady_clock::now() - start));
+    }
+    state.counters["spans"] = static_cast<double>(run->sources().front().counts.records);
+    state.counters["p50_ms"] = quantileInPlace(frames, 0.5);
+    state.counters["p95_ms"] = quantileInPlace(frames, 0.95);
+}
+
+} // namespace
+
+void registerTraceBenches() {
+    benchmark::RegisterBenchmark("trace_import", importTrace)
+        ->Arg(1100)
+        ->Arg(5500)
+        ->UseRealTime()
+        ->Unit(benchmark::kMillisecond)
+        ->Iterations(1);
+    benchmark::RegisterBenchmark("trace_pan_and_zoom", panAndZoom)
+        ->Arg(3500)
+        ->UseRealTime()
+        ->Unit(benchmark::kMillisecond)
+        ->Iterations(1000);
+}
+
+} // namespace badput::bench

@@ -1,0 +1,16 @@
+# Runs moc on a copy of SOURCE without its raw strings. Qt 6.4's moc misreads those, and then
+# drops a class or some of its tests without a word.
+file(READ ${SOURCE} rest)
+set(plain "")
+string(FIND "${rest}" "R\"(" open)
+while(open GREATER -1)
+    string(SUBSTRING "${rest}" 0 ${open} before)
+    string(APPEND plain "${before}\"\"")
+    string(SUBSTRING "${rest}" ${open} -1 rest)
+    string(FIND "${rest}" ")\"" close)
+    math(EXPR close "${close} + 2")
+    string(SUBSTRING "${rest}" ${close} -1 rest)
+    string(FIND "${rest}" "R\"(" open)
+endwhile()
+file(WRITE ${OUTPUT}.txt "${plain}${rest}")
+execute_process(COMMAND ${MOC} -i ${OUTPUT}.txt -o ${OUTPUT} COMMAND_ERROR_IS_FATAL ANY)
