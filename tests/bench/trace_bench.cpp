@@ -7,6 +7,7 @@
 #include "ui/window/main_window.h"
 
 #include <QApplication>
+#include <unistd.h>
 
 namespace badput::bench {
 namespace {
@@ -19,6 +20,7 @@ TemporaryFile writeTrace(std::int64_t steps) {
     simulateTrace(scenario, {scenario.start, 1, static_cast<int>(steps)}, 0,
                   [&](std::string_view text) { output.write(text); });
     output.finish();
+    sync(); // Or the disk would still be busy with it while it is timed.
     return file;
 }
 

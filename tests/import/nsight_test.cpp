@@ -83,8 +83,8 @@ private slots:
     void ranksUnderALauncherAreGuessedAndSayIt() {
         const Folder folder;
         NsightFile(folder.path() / "a")
-            .kernel("k", 0, 10, {}, 1)
-            .kernel("k", 0, 10, {}, 0)
+            .kernel("gemm", 0, 10, {}, 1)
+            .kernel("gemm", 0, 10, {}, 0)
             .graph(10, 90);
         const Json report = reportOfPath(folder.path());
         COMPARE_JSON(

@@ -1,5 +1,6 @@
 #include "core/analysis/traces/capture.h"
 
+#include "core/analysis/traces/sort_runs.h"
 #include "core/analysis/traces/span_classes.h"
 
 #include <unordered_map>
@@ -97,9 +98,7 @@ public:
             return order(a) < order(b);
         };
         for (auto& entry : trace_.lanes) {
-            if (!std::ranges::is_sorted(entry.second, outerFirst)) {
-                std::ranges::sort(entry.second, outerFirst);
-            }
+            sortRuns(entry.second.begin(), entry.second.end(), outerFirst);
         }
         for (auto& entry : trace_.counters) {
             std::ranges::stable_sort(entry.second, {}, &CounterSample::time);

@@ -1,5 +1,6 @@
 #include "core/analysis/traces/gpu_work.h"
 
+#include "core/analysis/traces/sort_runs.h"
 #include "core/analysis/traces/span_classes.h"
 
 #include <ranges>
@@ -54,11 +55,13 @@ public:
 
     void tieToLaunches() {
         for (auto& entry : process_->devices) {
+            byCorrelation_.reserve(byCorrelation_.size() + entry.second.size());
             for (GpuWork& work : entry.second) {
                 byCorrelation_.emplace_back(work.span->correlation, &work);
             }
         }
-        std::ranges::sort(byCorrelation_);
+        sortRuns(byCorrelation_.begin(), byCorrelation_.end(),
+                 [](const Launched& a, const Launched& b) { return a.first < b.first; });
         for (const Lane* thread : process_->threads) {
             if (followLaunches(*thread)) {
                 process_->launchingThreads.push_back(thread);
@@ -103,6 +106,23 @@ public:
     }
 
 private:
+    using Launched = std::pair<std::uint32_t, GpuWork*>;
+
+    /// Calls come in order of their ids, so the place after the last one is tried first.
+    std::span<const Launched> launchedBy(std::uint32_t correlation) {
+        const auto isBefore = [&](const Launched& entry) { return entry.first < correlation; };
+        auto first = byCorrelation_.begin() + nextLaunched_;
+        if ((first != byCorrelation_.end() && isBefore(*first)) ||
+            (first != byCorrelation_.begin() && !isBefore(*std::prev(first)))) {
+            first = std::ranges::partition_point(byCorrelation_, isBefore);
+        }
+        const auto end = std::find_if(first, byCorrelation_.end(), [&](const Launched& entry) {
+            return entry.first != correlation;
+        });
+        nextLaunched_ = end - byCorrelation_.begin();
+        return {first, end};
+    }
+
     bool followLaunches(const Lane& thread) {
         SpanStack stack;
         GroupedCalls grouped;
@@ -117,9 +137,11 @@ private:
                 stack.push_back(&span);
                 continue;
             }
-            for (const auto& [correlation, work] :
-                 std::ranges::equal_range(byCorrelation_, span.correlation, {}, &Launched::first)) {
-                if (correlation != 0 && !work->launched) {
+            if (span.correlation == 0) {
+                continue;
+            }
+            for (const auto& [correlation, work] : launchedBy(span.correlation)) {
+                if (!work->launched) {
                     work->launched = span.range.begin;
                     launches = true;
                     isComm(work->activity) ? describeCollective(*work, stack, grouped)
@@ -240,12 +262,11 @@ private:
         advanceTo(Time::max());
     }
 
-    using Launched = std::pair<std::uint32_t, GpuWork*>;
-
     const Trace* trace_;
     const GroupRoles* roles_;
     ProcessWork* process_;
     std::vector<Launched> byCorrelation_;
+    std::ptrdiff_t nextLaunched_ = 0;
     std::map<std::tuple<Operation, std::string_view, std::optional<Activity>>, std::uint32_t>
         groupIds_;
     const TraceSpan* lastProduct_ = nullptr;
@@ -254,6 +275,10 @@ private:
 } // namespace
 
 std::vector<ProcessWork> findWork(const Trace& trace, const GroupRoles& roles) {
+    std::map<LaneKey, std::size_t> sizes;
+    for (const auto& [key, lane] : trace.lanes) {
+        sizes[{key.owner, key.device}] += lane.size();
+    }
     std::vector<ProcessWork> processes;
     bool anyGpu = false;
     for (const auto& [key, lane] : trace.lanes) {
@@ -266,7 +291,7 @@ std::vector<ProcessWork> findWork(const Trace& trace, const GroupRoles& roles) {
         }
         anyGpu = true;
         std::vector<GpuWork>& work = processes.back().devices[key.device];
-        work.reserve(work.size() + lane.size());
+        work.reserve(sizes[{key.owner, key.device}]);
         for (const TraceSpan& span : lane) {
             work.push_back({span.range,
                             {},
@@ -277,11 +302,13 @@ std::vector<ProcessWork> findWork(const Trace& trace, const GroupRoles& roles) {
         }
     }
     for (ProcessWork& process : processes) {
-        WorkFinder finder(trace, roles, process);
-        anyGpu ? finder.tieToLaunches() : finder.findHostWork();
+        anyGpu ? WorkFinder(trace, roles, process).tieToLaunches()
+               : WorkFinder(trace, roles, process).findHostWork();
         for (auto& entry : process.devices) {
-            std::ranges::sort(entry.second, {},
-                              [](const GpuWork& w) { return std::tie(w.range, w.span->line); });
+            sortRuns(
+                entry.second.begin(), entry.second.end(), [](const GpuWork& a, const GpuWork& b) {
+                    return a.range != b.range ? a.range < b.range : a.span->line < b.span->line;
+                });
         }
     }
     return processes;

@@ -72,9 +72,8 @@ bool forEachMember(lazy::value& value, Visit visit) {
         }
         lazy::field& field = member.value_unsafe();
         const RawKey key{field.key().raw()};
-        if (!std::isgraph(static_cast<unsigned char>(field.value().raw_json_token()[0])) ||
-            std::strchr(",}", field.value().raw_json_token()[0]) != nullptr ||
-            !visit(key, field.value())) {
+        const char first = field.value().raw_json_token()[0];
+        if (first <= ' ' || first == ',' || first == '}' || !visit(key, field.value())) {
             return false;
         }
     }
