@@ -45,7 +45,7 @@ std::string_view bareKernelName(std::string_view signature) {
 }
 
 std::string_view shortKernelName(std::string_view signature) {
-    return {bareKernelName(signature).data(), signature.data() + signature.size()};
+    return {bareKernelName(signature).begin(), signature.end()};
 }
 
 } // namespace badput

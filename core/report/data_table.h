@@ -30,10 +30,11 @@ DataCell cellOf(const std::optional<T>& value, Format format) {
     if (!value) {
         return {std::string(noValue), -1e300};
     }
+    const T known = *value;
     if constexpr (std::is_arithmetic_v<T>) {
-        return {format(*value), static_cast<double>(*value)};
+        return {format(known), static_cast<double>(known)};
     } else {
-        return {format(*value), static_cast<double>(value->count())};
+        return {format(known), static_cast<double>(known.count())};
     }
 }
 

@@ -156,6 +156,7 @@ private:
     void writeBlock() {
         const int tp = scenario_->tp;
         std::vector<double> paces;
+        paces.reserve(static_cast<std::size_t>(tp));
         for (int member = 0; member < tp; ++member) {
             paces.push_back(1 + 0.004 * random_.normal() + (member == tp - 1 ? 0.02 : 0));
         }

@@ -8,9 +8,9 @@ namespace badput::bench {
 
 void registerImportBenches(const Path& events);
 void registerDetectionBenches();
-/// Imports `file` in a process of its own, whose peak memory is then the largest of any so far.
-void timeReport(benchmark::State& state, const Path& file, bool cached);
-void countBytes(benchmark::State& state, const Path& file);
+/// Imports `events` in a process of its own, whose peak memory is then the largest of any so far.
+void timeReport(benchmark::State& state, const Path& events, bool cached);
+void countBytes(benchmark::State& state, const Path& events);
 void registerTraceBenches();
 
 } // namespace badput::bench

@@ -69,8 +69,9 @@ private slots:
         for (const std::size_t size :
              {whole.size() / 7, whole.size() / 2 + 31, whole.size() - 900}) {
             const std::string_view cut = std::string_view(whole).substr(0, size);
-            const auto events = QByteArray(cut.data(), static_cast<qsizetype>(cut.rfind("\n  }")))
-                                    .count(R"("ph": "X")");
+            const auto events =
+                QByteArray::fromStdString(std::string(cut.substr(0, cut.rfind("\n  }"))))
+                    .count(R"("ph": "X")");
             const Json report = reportOfText(cut);
             QCOMPARE(report["sources"][0]["records"].get<qsizetype>(), events);
             VERIFY_CONTAINS(report["problems"].back()["message"], "cut off");

@@ -204,7 +204,7 @@ private:
             Occurrence& slower = split_.occurrences[LossId::Precision].emplace_back(occurrence);
             slower.amount = occurrence.amount * (1 - *peak);
             slower.cause.explanation +=
-                fmt::format(" Their peak is {} of the run's{}.", formatPercent(*peak),
+                fmt::format(" Their peak is {} of the run's{}.", formatPercent(peak),
                             capacity_->settings.find("precision") != nullptr
                                 ? ", " + capacity_->settings.text("precision")
                                 : "");

@@ -49,9 +49,9 @@ void compareMfu(const Report& report, StepVerdict& verdict) {
     if (!gpus || !report.goodput.model) {
         return;
     }
-    const auto& bands = stepAdvice().at("usual_mfu");
+    const auto& bands = stepAdvice().at("usual_mfu").get_ref<const nlohmann::json::array_t&>();
     const nlohmann::json& band =
-        *std::min_element(bands.begin(), bands.end(), [&](const auto& a, const auto& b) {
+        *std::ranges::min_element(bands, [&](const auto& a, const auto& b) {
             const auto distance = [&](const nlohmann::json& of) {
                 return std::abs(std::log(of.at("gpus").get<double>() / *gpus));
             };

@@ -156,11 +156,11 @@ private:
         if (work.activity != Activity::UnknownKernel && !isMatrix(work.activity)) {
             return;
         }
-        const auto innermost =
-            std::find_if(stack.rbegin(), stack.rend(), [&](const TraceSpan* span) {
-                return trace_->labelOf(*span).activity.has_value();
-            });
-        if (innermost == stack.rend()) {
+        const auto outwards = std::views::reverse(stack);
+        const auto innermost = std::ranges::find_if(outwards, [&](const TraceSpan* span) {
+            return trace_->labelOf(*span).activity.has_value();
+        });
+        if (innermost == outwards.end()) {
             return;
         }
         const SpanLabel& label = trace_->labelOf(**innermost);
@@ -188,8 +188,8 @@ private:
         CommCall call{Operation::Unknown, own.group, own.bytes, {}, {}};
         std::optional<Operation> operation = operationNamed(own.operation);
         bool batched = false;
-        for (auto span = stack.rbegin(); span != stack.rend(); ++span) {
-            const SpanLabel& label = trace_->labelOf(**span);
+        for (const TraceSpan* span : std::views::reverse(stack)) {
+            const SpanLabel& label = trace_->labelOf(*span);
             if (!operation && (marksCollective(label.name) || !label.group.empty())) {
                 operation = operationNamed(label.operation.empty() ? label.name : label.operation);
                 operation = operation == Operation::SendRecv ? std::nullopt : operation;

@@ -8,7 +8,8 @@ namespace badput {
 /// A stable sort for what is out of order only locally, as a trace's spans are. Only the parts of
 /// two halves that overlap are merged, and the largest halves are sorted side by side.
 template <class Iterator, class Less>
-void sortRuns(Iterator first, Iterator last, const Less& less) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+void sortRuns(const Iterator& first, const Iterator& last, const Less& less) {
     constexpr std::ptrdiff_t smallest = 256;
     constexpr std::ptrdiff_t worthAThread = 400'000;
     if (last - first <= smallest) {
