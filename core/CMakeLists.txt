@@ -23,13 +23,13 @@ file(CONFIGURE OUTPUT resources.cpp CONTENT "@embedded@" @ONLY)
 
 add_library(badput_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)
 badput_add_folders(badput_core
-    model io store import import/traces analysis/steps analysis/traces analysis/history
-    analysis/slowdowns analysis/goodput analysis/views run report simulate)
+    model io rules store import import/logs import/traces analysis/assembly analysis/steps
+    analysis/traces analysis/history analysis/incidents analysis/slowdowns analysis/goodput analysis/views run report simulate)
 # The loops over columns need the vectoriser.
 set_source_files_properties(store/chunk.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_include_directories(badput_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(badput_core PUBLIC BADPUT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(badput_core
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-    PRIVATE badput_warnings date::date FastFloat::fast_float Iconv::Iconv PkgConfig::packaged
+    PRIVATE badput_warnings date::date-tz FastFloat::fast_float Iconv::Iconv PkgConfig::packaged
         simdjson::simdjson SQLite::SQLite3)

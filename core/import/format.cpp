@@ -2,6 +2,13 @@
 
 #include "core/import/dcgm.h"
 #include "core/import/events.h"
+#include "core/import/logs/console_log.h"
+#include "core/import/logs/flight_recorder.h"
+#include "core/import/logs/google_goodput.h"
+#include "core/import/logs/kernel_log.h"
+#include "core/import/logs/sacct.h"
+#include "core/import/logs/tensorboard.h"
+#include "core/import/logs/titan_spans.h"
 #include "core/import/nvidia_smi.h"
 #include "core/import/traces/chrome_trace.h"
 #include "core/import/traces/nsight_compute.h"
@@ -17,10 +24,12 @@ namespace badput {
 namespace {
 
 /// The first that recognises a file reads it.
-const std::array formats{&nsightSqliteFormat,   &nsightReportFormat,  &chromeTraceFormat,
-                         &nsightJsonFormat,     &eventDocumentFormat, &eventLinesFormat,
-                         &nsightStatsFormat,    &nsightComputeFormat, &prometheusJsonFormat,
-                         &prometheusTextFormat, &dcgmDmonFormat,      &nvidiaSmiFormat};
+const std::array formats{
+    &nsightSqliteFormat,   &nsightReportFormat,   &tensorBoardFormat,  &chromeTraceFormat,
+    &nsightJsonFormat,     &flightRecorderFormat, &titanSpansFormat,   &googleGoodputFormat,
+    &eventDocumentFormat,  &eventLinesFormat,     &nsightStatsFormat,  &nsightComputeFormat,
+    &sacctFormat,          &kernelLogFormat,      &frameworkLogFormat, &prometheusJsonFormat,
+    &prometheusTextFormat, &dcgmDmonFormat,       &nvidiaSmiFormat};
 
 } // namespace
 
@@ -49,10 +58,15 @@ const Format& recogniseFormat(std::string_view head) {
     if (trimmed(head).empty()) {
         throw Error("is empty; check that the job flushed its log");
     }
-    throw Error(
-        R"(is in no format that Badput reads. It reads Nsight and PyTorch profiler traces, )"
-        R"(nvidia-smi and DCGM telemetry, and Badput events: one JSON object a line, such as )"
-        R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
+    if (!consoleLogFormat.recognises(head)) {
+        refuseUnknownFormat();
+    }
+    return consoleLogFormat;
+}
+
+void refuseUnknownFormat() {
+    throw Unrecognised("is in no format that Badput reads. If it is a step log, describe it with "
+                       "File > Map a log; README.md lists the formats");
 }
 
 } // namespace badput

@@ -24,7 +24,7 @@ public:
     virtual void finish(RecordSink& /*sink*/, RecordCounts& /*counts*/) {}
 };
 
-/// One kind of input file. It sets either `openBlocks` or `readFile`.
+/// One kind of input file. It sets one of `openBlocks`, `readFile` and `readLog`.
 struct Format {
     /// Public: reports show it in `sources`.
     std::string_view name;
@@ -33,9 +33,12 @@ struct Format {
     std::unique_ptr<BlockReader> (*openBlocks)(Input&, SourceId) = nullptr;
     /// `counts` is kept if it throws `Error` part of the way through.
     void (*readFile)(Input&, SourceId, RecordSink&, RecordCounts& counts) = nullptr;
+    /// The same for a file that shows only as it is read what it is: this may rename its format.
+    void (*readLog)(Input&, Source&, RecordSink&) = nullptr;
 };
 
 /// Throws `Error`, saying what the file seems to be and what to do, if no format fits.
 const Format& recogniseFormat(std::string_view head);
+[[noreturn]] void refuseUnknownFormat();
 
 } // namespace badput

@@ -79,7 +79,11 @@ private:
                 file->reader = format.openBlocks(file->input, source.id);
                 return file;
             }
-            format.readFile(file->input, source.id, sink, source.counts);
+            if (format.readLog != nullptr) {
+                format.readLog(file->input, source, sink);
+            } else {
+                format.readFile(file->input, source.id, sink, source.counts);
+            }
             source.bytesRead = file->input.bytesRead();
         } catch (const Error& error) {
             sink.add(Problem{{source.id, 0}, error.what()});

@@ -100,6 +100,10 @@ Path cacheFolder() {
     return userFolder("XDG_CACHE_HOME", ".cache");
 }
 
+Path configFolder() {
+    return userFolder("XDG_CONFIG_HOME", ".config");
+}
+
 Path userDataFolder() {
     return userFolder("XDG_DATA_HOME", ".local/share");
 }

@@ -39,5 +39,7 @@ std::string fingerprintOf(const Path& file);
 Path cacheFolder();
 /// For what the user typed.
 Path userDataFolder();
+/// For the rules that the user wrote.
+Path configFolder();
 
 } // namespace badput

@@ -23,6 +23,8 @@ public:
     }
     ~FileStream() override { close(descriptor_); }
 
+    bool seek(std::int64_t offset) const { return lseek(descriptor_, offset, SEEK_SET) == offset; }
+
     std::size_t read(std::span<char> into) override {
         // Waits in short turns so that a silent pipe can still be cancelled.
         for (pollfd waiting{descriptor_, POLLIN, 0}; poll(&waiting, 1, 100) <= 0;) {
@@ -112,6 +114,7 @@ Input::Input(Path path, Progress& progress) : path_(std::move(path)), progress_(
     constexpr std::string_view utf8Mark = "\xEF\xBB\xBF";
     if (stream->head().starts_with(utf8Mark)) {
         stream->drop(utf8Mark.size());
+        markBytes_ = std::ssize(utf8Mark);
     }
     head_ = stream->head();
     stream_ = std::move(stream);
@@ -119,6 +122,36 @@ Input::Input(Path path, Progress& progress) : path_(std::move(path)), progress_(
 
 std::size_t Input::read(std::span<char> into) {
     return stream_->read(into);
+}
+
+void Input::skip(std::int64_t bytes) {
+    if (plain_ && bytes > 0) {
+        auto file = std::make_unique<FileStream>(path_, *progress_, bytesRead_);
+        if (file->seek(markBytes_ + bytes)) {
+            head_ = {};
+            stream_ = std::move(file);
+            return;
+        }
+    }
+    std::vector<char> piece(std::size_t{1} << 20U);
+    while (bytes > 0) {
+        const std::size_t count =
+            read(std::span(piece).first(std::min(piece.size(), static_cast<std::size_t>(bytes))));
+        bytes = count == 0 ? 0 : bytes - static_cast<std::int64_t>(count);
+    }
+}
+
+std::string readWhole(ByteStream& stream) {
+    constexpr std::size_t largest = std::size_t{1} << 30U;
+    std::string whole;
+    std::array<char, std::size_t{1} << 16U> piece{};
+    while (const std::size_t count = stream.read(piece)) {
+        if (whole.append(piece.data(), count).size() > largest) {
+            throw Error(
+                "is over 1 GiB, far more than such a file holds; check that it is the right one");
+        }
+    }
+    return whole;
 }
 
 const Path& Input::asFile() {

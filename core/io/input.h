@@ -18,6 +18,8 @@ public:
     Input(Path path, Progress& progress);
 
     std::size_t read(std::span<char> into) override;
+    /// Passes over the start of the content. Call it before any read.
+    void skip(std::int64_t bytes);
     /// The start of the content, for recognising it. Does not consume anything.
     std::string_view head() const { return head_; }
     /// The content as a file, for readers that must seek: the input itself, or an unpacked copy.
@@ -34,7 +36,11 @@ private:
     ByteStreamPtr stream_;
     std::string_view head_;
     bool plain_ = true;
+    std::int64_t markBytes_ = 0;
     std::optional<TemporaryFile> unpacked_;
 };
+
+/// For files that are small by their nature. Throws `Error` past a gigabyte.
+std::string readWhole(ByteStream& stream);
 
 } // namespace badput

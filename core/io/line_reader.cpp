@@ -32,6 +32,7 @@ void LineReader::fill(LineBlock& block, std::size_t target) {
             const std::size_t count = stream_->read(
                 std::span(block.buffer).subspan(block.size, target + leastRoom - block.size));
             block.size += count;
+            bytesRead_ += static_cast<std::int64_t>(count);
             ended_ = count == 0;
         }
     } catch (const Error& error) {
@@ -59,6 +60,7 @@ bool LineReader::next(LineBlock& block) {
         return false;
     }
     block.firstLine = nextLine_;
+    block.offset = bytesRead_ - std::ssize(carried_);
     block.problem.clear();
     block.buffer.resize(std::max(block.buffer.size(), carried_.size()));
     block.size = carried_.copy(block.buffer.data(), carried_.size());

@@ -17,6 +17,7 @@ struct LineBlock {
     std::vector<char> buffer;
     std::size_t size = 0;
     std::int64_t firstLine = 1;
+    std::int64_t offset = 0; ///< Of its first byte in the stream.
     bool last = false;
     /// Why the line `problemLine` is missing, or empty.
     std::string problem;
@@ -40,6 +41,7 @@ private:
     std::string carried_;
     std::string damage_;
     std::int64_t nextLine_ = 1;
+    std::int64_t bytesRead_ = 0;
     bool ended_ = false;
 };
 

@@ -16,6 +16,12 @@ public:
     using Error::Error;
 };
 
+/// The file is in no format that Badput reads.
+class Unrecognised : public Error {
+public:
+    using Error::Error;
+};
+
 class NewerCaseFile : public Error {
 public:
     using Error::Error;

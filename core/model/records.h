@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/model/identifiers.h"
+#include "core/model/launches.h"
 #include "core/model/maybe.h"
 #include "core/model/names.h"
 #include "core/model/settings.h"
@@ -15,8 +17,6 @@
 /// What the files said. Every importer produces these records and nothing else.
 namespace badput {
 
-using Rank = std::int32_t;
-using StepNumber = std::int64_t;
 /// A part of a whole, from 0 to 1.
 using Share = double;
 
@@ -24,13 +24,6 @@ enum class JobEvent : std::uint8_t { Submit, Start, End };
 template <>
 struct Names<JobEvent> {
     static constexpr std::array values{"submit", "start", "end"};
-};
-
-enum class Status : std::uint8_t { Unknown, Completed, Cancelled, Timeout, Preempted, Failed };
-template <>
-struct Names<Status> {
-    static constexpr std::array values{"unknown", "completed", "cancelled",
-                                       "timeout", "preempted", "failed"};
 };
 
 struct SettingRecord {
@@ -50,6 +43,7 @@ struct RankRecord {
     std::optional<int> stage;
     std::string labels; ///< A JSON object, or empty.
     SourceLine where;
+    bool unplaced = false; ///< From then on, nothing says where the rank ran.
 };
 
 struct JobRecord {
@@ -79,6 +73,10 @@ struct FaultRecord {
     std::optional<int> gpuIndex;
     bool injected = false;
     SourceLine where;
+    /// Its line has no stamp. Until it is placed, `time` is the stamp before it, or `undated`.
+    bool estimated = false;
+    std::optional<Time> latest{}; ///< The stamp after it.
+    bool survived = false;        ///< The logs show progress after it.
 };
 
 /// Losses are kept as whole billionths, since chunks hold integers only.
@@ -108,6 +106,8 @@ constexpr int metricDecimals = 6;
 
 /// The time of a sample whose source prints none.
 constexpr Time undated{};
+/// Begins the names of the metrics that hold a framework's timers, in seconds.
+constexpr std::string_view timerPrefix = "timer.";
 
 /// One number of a telemetry sample. The texts are borrowed from whoever hands the record over.
 struct MetricRecord {
@@ -233,6 +233,18 @@ struct Facts {
     std::vector<TraceGroupRecord> traceGroups;
     std::vector<KernelRecord> kernels;
     std::vector<VariableRecord> variables;
+    std::vector<LaunchRecord> launches;
+    std::vector<ClockRecord> clocks;
+    std::vector<ArgumentRecord> arguments;
+    std::vector<LogBlockRecord> logBlocks;
+    std::vector<MarkRecord> marks;
+    std::vector<PendingRecord> pending;
 };
+
+/// Whether the lines that its records cite are lines of text.
+inline bool isTextSource(const Source& source, const Facts& facts) {
+    return source.format != tensorBoardName && source.format != "flight-recorder" &&
+           std::ranges::count(facts.traceFiles, source.id, &TraceFileRecord::source) == 0;
+}
 
 } // namespace badput

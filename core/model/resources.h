@@ -10,6 +10,7 @@ extern const std::string_view gpu_metrics;
 extern const std::string_view fault_signatures;
 extern const std::string_view gpu_peaks;
 extern const std::string_view kernel_classes;
+extern const std::string_view mappings;
 extern const std::string_view process_groups;
 extern const std::string_view step_marks;
 

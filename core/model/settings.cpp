@@ -2,6 +2,7 @@
 
 #include "core/model/error.h"
 #include "core/model/text.h"
+#include "core/model/zone.h"
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
@@ -41,6 +42,8 @@ constexpr std::array specs{
     SettingSpec{"total_tokens", Count, "Total tokens"},
     SettingSpec{"step_pattern", Pattern, "Step ranges (regex)"},
     SettingSpec{"groups", Roles, "Process groups"},
+    SettingSpec{"zone", Text, "Time zone of the logs"},
+    SettingSpec{"experiment", Text, "Experiment"},
     SettingSpec{"dead", Flag, "The silent run is dead", "true false"},
     SettingSpec{"simulated", Flag, "Simulated data", "true false"},
 };
@@ -63,6 +66,25 @@ std::optional<double> parseMagnitude(std::string text) {
     const auto factor = factors.find(suffix);
     return factor == factors.end() ? std::nullopt
                                    : std::optional(std::round(value * factor->second));
+}
+
+SettingValue parseClockSetting(std::string_view key, std::string_view text) {
+    if (!key.starts_with(offsetPrefix)) {
+        if (const auto zone = Zone::parse(text)) {
+            return zone->name();
+        }
+        throw UsageError(fmt::format("{} is {}; write a zone such as +02:00, UTC or Europe/Zurich",
+                                     key, inQuotes(text)));
+    }
+    std::string number(text.substr(text.starts_with('+') ? 1 : 0));
+    number.resize(number.size() - (number.ends_with('s') ? 1 : 0));
+    const auto seconds =
+        number.find_first_of("mM") == std::string::npos ? parseMagnitude(number) : std::nullopt;
+    if (!seconds || std::abs(*seconds) > 2e9) {
+        throw UsageError(fmt::format("{} is {}; write the seconds to add, such as 90 or -1.5", key,
+                                     inQuotes(text)));
+    }
+    return *seconds;
 }
 
 double parseNumberSetting(const SettingSpec& spec, std::string_view text) {
@@ -94,6 +116,9 @@ SettingValue parseSetting(std::string_view key, std::string_view text) {
     text = trimmed(text);
     if (key.starts_with(versionPrefix)) {
         return std::string(text);
+    }
+    if (key == "zone" || key.starts_with(zonePrefix) || key.starts_with(offsetPrefix)) {
+        return parseClockSetting(key, text);
     }
     const SettingSpec* spec = findSetting(key);
     if (spec == nullptr) {

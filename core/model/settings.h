@@ -15,11 +15,20 @@ namespace badput {
 using SettingValue = std::variant<double, std::string>;
 
 /// Where a setting came from, weakest first.
-enum class Origin : std::uint8_t { Assumed, Derived, GpuTable, Trace, RunRecord, User };
+enum class Origin : std::uint8_t {
+    Assumed,
+    Derived,
+    GpuTable,
+    Trace,
+    Scheduler,
+    Log,
+    RunRecord,
+    User
+};
 template <>
 struct Names<Origin> {
-    static constexpr std::array values{"assumed", "derived",    "gpu_table",
-                                       "trace",   "run_record", "user"};
+    static constexpr std::array values{"assumed",   "derived", "gpu_table",  "trace",
+                                       "scheduler", "log",     "run_record", "user"};
 };
 
 enum class SettingKind : std::uint8_t { Text, Choice, Count, Amount, Flag, Pattern, Roles };
@@ -36,6 +45,9 @@ const SettingSpec* findSetting(std::string_view key);
 
 /// Versions are settings too, one for each library: `versions.nccl`.
 constexpr std::string_view versionPrefix = "versions.";
+/// One file's or folder's clock: `zone.nodes/n1/dmesg.txt`, and seconds to add in `offset.`.
+constexpr std::string_view zonePrefix = "zone.";
+constexpr std::string_view offsetPrefix = "offset.";
 
 /// Throws `UsageError`, saying what would have been accepted.
 SettingValue parseSetting(std::string_view key, std::string_view text);

@@ -29,6 +29,9 @@ struct RecordCounts {
     }
 };
 
+constexpr std::string_view kernelLogName = "kernel-log";
+constexpr std::string_view tensorBoardName = "tensorboard";
+
 /// One input file. An empty `format` means that it was not recognised.
 struct Source {
     SourceId id{};

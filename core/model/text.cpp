@@ -61,6 +61,11 @@ std::string formatPlace(std::string_view file, std::int64_t line) {
     return line > 0 ? fmt::format("{}:{}", file, line) : std::string(file);
 }
 
+std::string shortHost(std::string_view host) {
+    const bool address = !host.empty() && host.front() >= '0' && host.front() <= '9';
+    return lowercase(host.substr(0, host.find_first_of(address ? ":" : ".:")));
+}
+
 std::string shellWord(std::string_view text) {
     static const RE2 plain("[A-Za-z0-9_./:=+-]+");
     std::string word(text);

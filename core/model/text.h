@@ -29,6 +29,8 @@ std::string inQuotes(std::string_view text);
 std::string printable(std::string_view text);
 /// "file:line", or the file alone for line 0.
 std::string formatPlace(std::string_view file, std::int64_t line);
+/// "Node7.cluster:9400" and "node7" are one host. An address keeps its dots.
+std::string shortHost(std::string_view host);
 /// One word of a command that the user can paste into a shell.
 std::string shellWord(std::string_view text);
 

@@ -1,9 +1,11 @@
 #include "core/report/json.h"
 
+#include "core/analysis/incidents/story.h"
 #include "core/model/units.h"
 #include "core/report/json_values.h"
 #include "core/report/phrases.h"
 #include "core/report/trace_json.h"
+#include "core/report/verdict.h"
 
 #include <cmath>
 
@@ -64,10 +66,21 @@ JsonValue incidentJson(const Report& report, const IncidentReport& entry) {
             byState[std::string(nameOf(state))] = toSeconds(entry.lostByState[state].time);
         }
     }
+    const Fault* fault = report.history->attempts[incident.attempt].cause;
+    const auto partJson = [](const Story::Part& part) {
+        return JsonValue{{"part", part.name},
+                         {"start", formatIso(part.range.begin)},
+                         {"end", formatIso(part.range.end)},
+                         {"lost_seconds", toSeconds(part.cost.value_or(Amount()).time)}};
+    };
     return {{"time", formatIso(incident.time)},
+            {"time_estimated", fault != nullptr && fault->record.estimated},
             {"category", nameOf(incident.category)},
             {"planned", incident.planned},
             {"injected", incident.injected},
+            {"lasts", nameOf(incident.lasts)},
+            {"warnings_before", incident.warnings},
+            {"loss_alarm_step", orNull(incident.lossAlarm)},
             {"title", incident.cause.title},
             {"host", orNull(incident.host)},
             {"ranks", incident.cause.ranks},
@@ -75,6 +88,7 @@ JsonValue incidentJson(const Report& report, const IncidentReport& entry) {
             {"lost_by_state", byState},
             {"lost_gpu_hours", orNull(report.gpuHoursOf(entry.lost))},
             {"recovery_seconds", orNull(incident.recovery)},
+            {"story", arrayOf(tellStory(*report.history, entry.index).parts, partJson)},
             {"explanation", incident.cause.explanation},
             {"advice", orNull(incident.cause.advice)},
             {"evidence", evidenceJson(incident.cause)}};
@@ -192,6 +206,7 @@ std::string reportAsJson(const Report& report) {
     });
     json["waterfall"] = each(report.waterfall, barJson);
     json["incidents"] = each(report.incidents, incidentJson);
+    addPostMortemJson(report, json);
     json["slowdowns"] = each(report.slowdowns, slowdownJson);
     for (const Usage usage : allOf<Usage>()) {
         json["utilisation"][std::string(nameOf(usage))] = orNull(report.utilisation[usage]);
@@ -199,11 +214,15 @@ std::string reportAsJson(const Report& report) {
     json["utilisation"]["meaning"] = orNull(explainUtilisation(report));
     addTraceJson(report, json);
     json["losses"] = each(report.waterfall, treeJson);
-    json["sources"] = arrayOf(report.sources, [](const Source& source) {
+    json["sources"] = arrayOf(report.sources, [&](const Source& source) {
+        const SourceClock& clock = report.history->assembly->clocks[indexOf(source.id)];
         return JsonValue{{"file", source.name},
                          {"format", orNull(source.format)},
                          {"records", source.counts.records},
-                         {"skipped", source.counts.skipped}};
+                         {"skipped", source.counts.skipped},
+                         {"zone", clock.local && !clock.basis.empty() ? JsonValue(clock.zone.name())
+                                                                      : JsonValue()},
+                         {"offset_seconds", toSeconds(clock.offset)}};
     });
     json["problems"] = arrayOf(report.problems, [](const ReportedProblem& problem) {
         return JsonValue{{"file", orNull(problem.file)},

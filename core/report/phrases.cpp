@@ -1,5 +1,6 @@
 #include "core/report/phrases.h"
 
+#include "core/analysis/statistics.h"
 #include "core/model/limits.h"
 #include "core/model/text.h"
 
@@ -89,9 +90,14 @@ std::string describeCulprits(const Cause& cause) {
 }
 
 std::string describeOrigin(const Report& report, const Setting& setting) {
-    static constexpr std::array names{
-        "assumed",   "worked out from the others", "table of GPU peaks", "trace", "run record",
-        "set by you"};
+    static constexpr std::array names{"assumed",
+                                      "worked out from the others",
+                                      "table of GPU peaks",
+                                      "trace",
+                                      "sacct",
+                                      "log",
+                                      "run record",
+                                      "set by you"};
     const char* name = names.at(indexOf(setting.origin));
     return setting.where
                ? fmt::format("{}, {}", name,
@@ -233,6 +239,12 @@ std::string describeCells(const Heatmap& heatmap) {
     if (heatmap.bands.empty()) {
         return {};
     }
+    if (const auto& view = heatmap.hosts) {
+        return fmt::format("{} with their faults{}. {}",
+                           formatCount(static_cast<std::int64_t>(heatmap.rowsInAll), "host"),
+                           view->title.empty() ? "" : ", shaded by the worst " + view->title,
+                           view->hint);
+    }
     const std::string noun(nameOf(heatmap.grouping));
     const std::string rows = formatCount(static_cast<std::int64_t>(heatmap.rowsInAll), noun);
     const char* extreme = heatmap.measure == Measure::Comm ? "least waiting" : "slowest";
@@ -247,6 +259,22 @@ std::string describeCells(const Heatmap& heatmap) {
 
 std::string describeCell(const Heatmap& heatmap, const StepSpan& steps, HeatCell cell,
                          const RankMap& ranks) {
+    if (const auto& view = heatmap.hosts) {
+        const auto band = static_cast<std::size_t>(cell.rank);
+        std::vector<std::string> faults;
+        for (const HostView::Mark& fault : view->faults) {
+            if (fault.band == band && steps.range.touches(fault.time) && faults.size() < 40) {
+                faults.push_back('\n' + fault.title);
+            }
+        }
+        sortUnique(faults);
+        return fmt::format(
+            "{}{}{}", heatmap.bands[band].label,
+            view->title.empty() || std::isnan(cell.value)
+                ? ""
+                : fmt::format("\n{}: {}{}", view->title, formatAmount(cell.value), view->unit),
+            fmt::join(faults, ""));
+    }
     std::vector<std::string> place{fmt::format("Rank {}", cell.rank)};
     if (const RankRecord* record = ranks.at(cell.rank, steps.range.middle())) {
         if (!record->host.empty()) {

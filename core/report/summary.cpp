@@ -5,6 +5,7 @@
 #include "core/model/units.h"
 #include "core/report/phrases.h"
 #include "core/report/trace_tables.h"
+#include "core/report/verdict.h"
 
 #include <fmt/format.h>
 
@@ -130,8 +131,9 @@ void addSourceSection(const Report& report, Document& document) {
 Document summarise(const Report& report) {
     Document document{
         Heading{runTitle(report), 1},
-        Paragraph{fmt::format("{} · {}", describeRun(report), formatRange(report.window))},
-        Heading{"Goodput"}, Paragraph{describeGoodput(report)}};
+        Paragraph{fmt::format("{} · {}", describeRun(report), formatRange(report.window))}};
+    addVerdictSection(report, document);
+    document.insert(document.end(), {Heading{"Goodput"}, Paragraph{describeGoodput(report)}});
     if (!report.notes.empty()) {
         document.emplace_back(Bullets{report.notes});
     }
@@ -140,6 +142,7 @@ Document summarise(const Report& report) {
     document.emplace_back(Heading{"Where the capacity went"});
     document.emplace_back(waterfallTable(report));
     addIncidentSection(report, document);
+    addPatternSection(report, document);
     addSlowdownSection(report, document);
     addTraceSections(report, document);
     addSourceSection(report, document);

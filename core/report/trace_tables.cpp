@@ -42,7 +42,7 @@ DataCell bytesCell(std::optional<std::int64_t> bytes) {
 
 } // namespace
 
-std::string describeClock(const Profile& profile) {
+std::string describeAlignment(const Profile& profile) {
     switch (profile.alignment) {
     case Alignment::None: return "as recorded";
     case Alignment::Reference: return "the reference";
@@ -87,7 +87,7 @@ DataTable profileTable(const TraceResults& traces) {
                 timeCell(profile.commTime),
                 timeCell(profile.exposedCommTime),
                 shareCell(profile.overlap()),
-                textCell(describeClock(profile))};
+                textCell(describeAlignment(profile))};
         });
 }
 

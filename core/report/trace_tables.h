@@ -20,7 +20,7 @@ std::vector<IdleGap> idleGaps(const TraceResults& traces);
 DataTable gapTable(const TraceResults& traces, const std::vector<IdleGap>& gaps);
 
 /// "+1.2 ms ± 4 µs", or how else the profile's clock stands to the others'.
-std::string describeClock(const Profile& profile);
+std::string describeAlignment(const Profile& profile);
 /// "3 (ranks 0–7)"
 std::string describeGroup(const CommGroup& group);
 std::string_view titleOf(Reach reach);

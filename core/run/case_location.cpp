@@ -4,6 +4,7 @@
 #include "core/import/import_job.h"
 #include "core/import/input_files.h"
 #include "core/io/text_output.h"
+#include "core/rules/user_rules.h"
 #include "core/run/report_tables.h"
 #include "core/store/schema.h"
 
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Raise it whenever an importer would read a file differently; cached indexes are then rebuilt.
-constexpr int importerVersion = 1;
+constexpr int importerVersion = 2;
 
 /// FNV-1a, because `std::hash` may change between releases and file names must not.
 std::string stableHash(std::string_view text) {
@@ -39,7 +40,8 @@ std::string keyOf(std::span<const Path> paths) {
 }
 
 std::string inputsStamp(const std::vector<Source>& sources) {
-    std::string all = fmt::format("{} {} {}", importerVersion, caseFormatVersion, BADPUT_VERSION);
+    std::string all = fmt::format("{} {} {} {}", importerVersion, caseFormatVersion, BADPUT_VERSION,
+                                  userRulesStamp());
     for (const Source& source : sources) {
         all += fmt::format("\n{} {}", source.name, source.fingerprint);
     }
@@ -161,6 +163,7 @@ CaseLocation derivedFor(const CaseLocation& location, const UserSettings& settin
 
 CaseLocation locateCase(std::span<const Path> paths, UserSettings& settings, Progress& progress,
                         unsigned threads) {
+    checkUserRules();
     if (isOneCaseFile(paths)) {
         settings = overridden(paths.front(), settings);
         return derivedFor({paths.front(), nullptr, paths.front()}, settings, progress);
@@ -199,6 +202,7 @@ CaseLocation locateCase(std::span<const Path> paths, UserSettings& settings, Pro
 void importCase(std::span<const Path> paths, const Path& target, const UserSettings& settings,
                 Progress& progress, unsigned threads) {
     refuseToOverwrite(target);
+    checkUserRules();
     UserSettings all = settings;
     if (isOneCaseFile(paths)) {
         all.merge(loadUserSettings(paths.front()));

@@ -21,10 +21,11 @@ void writeStates(const Database& database, const History& history) {
 } // namespace
 
 void writeReportTables(CaseWriter& file) {
-    const Facts facts = file.facts();
+    const Assembly assembly = assemble(file, file.userSettings());
     const Derived derived = file.derived();
-    History history = buildHistory(
-        facts, derived, stepChunkKind(file, facts) == ChunkKind::TraceSteps, file.userSettings());
+    History history =
+        buildHistory(assembly, derived, stepChunkKind(file, assembly) == ChunkKind::TraceSteps,
+                     file.userSettings());
     findSlowdowns(history, derived);
     const Report report = buildReport(history, {}, history.window);
     file.write([&](Database& database) {

@@ -4,22 +4,25 @@
 #include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
 #include "core/analysis/traces/trace_analysis.h"
+#include "core/analysis/views/host_heatmap.h"
+#include "core/import/logs/console_line.h"
 #include "core/io/input.h"
 #include "core/io/line_reader.h"
 #include "core/io/text_output.h"
 #include "core/model/limits.h"
+#include "core/model/secrets.h"
 #include "core/model/text.h"
 #include "core/store/schema.h"
 
 namespace badput {
 
-/// All that does not depend on the user's settings.
+/// All that depends on no settings but those in `analysisStamp`.
 struct Run::Records {
-    explicit Records(CaseLocation at)
+    Records(CaseLocation at, const UserSettings& settings)
         : location(std::move(at)), file(location.file), title(file.meta(meta::title)),
-          sources(file.sources()), problems(file.problems()), facts(file.facts()),
-          derived(file.derived()), stepKind(stepChunkKind(file, facts)),
-          ranks(mapRanks(facts, derived.traces.profiles)),
+          sources(file.sources()), problems(file.problems()), assembly(assemble(file, settings)),
+          derived(file.derived()), stepKind(stepChunkKind(file, assembly)),
+          ranks(mapRanks(assembly.facts, derived.traces.profiles)),
           grids(file, stepKind, ranks, derived.ranks) {}
 
     CaseLocation location;
@@ -27,7 +30,7 @@ struct Run::Records {
     std::string title;
     std::vector<Source> sources;
     std::vector<Problem> problems;
-    Facts facts;
+    Assembly assembly;
     Derived derived;
     ChunkKind stepKind;
     RankMap ranks;
@@ -38,17 +41,43 @@ namespace {
 
 constexpr int contextRadius = 2;
 
-std::vector<Excerpt> readContext(const Source& source, std::int64_t line, Progress& progress) {
+std::string whatGivesRanks(std::span<const Source> sources) {
+    const auto has = [&](std::string_view format) {
+        return std::ranges::count(sources, format, &Source::format) > 0;
+    };
+    if (has("megatron-log")) {
+        return "For ranks, run Megatron with --timing-log-level 2 --timing-log-option all.";
+    }
+    if (has("torchtitan-log")) {
+        return "For ranks, add torchtitan's structured_logs folder.";
+    }
+    return R"(For ranks, log a step record from every rank, with "rank" and "compute".)";
+}
+
+std::vector<Excerpt> readContext(const Source& source, std::int64_t line,
+                                 std::span<const LogBlockRecord> blocks, Progress& progress) {
+    LogBlockRecord start{{source.id, 1}, 0, {}};
+    for (const LogBlockRecord& block : blocks) {
+        start = block.where.source == source.id && block.where.line <= line - contextRadius &&
+                        block.offset > start.offset
+                    ? block
+                    : start;
+    }
     std::vector<Excerpt> lines;
     Input input(source.path, progress);
+    input.skip(start.offset);
     LineReader reader(input);
-    LineBlock block;
-    while (reader.next(block) && block.firstLine <= line + contextRadius) {
+    std::string plain;
+    for (LineBlock block;
+         reader.next(block) && block.firstLine + start.where.line - 1 <= line + contextRadius;) {
         std::string_view rest = block.text();
-        for (std::int64_t number = block.firstLine; !rest.empty(); ++number) {
+        for (std::int64_t number = block.firstLine + start.where.line - 1; !rest.empty();
+             ++number) {
             const std::string_view text = takeLine(rest);
             if (std::abs(number - line) <= contextRadius) {
-                lines.push_back({{source.id, number}, shortened(text, limits::excerptBytes)});
+                lines.push_back(
+                    {{source.id, number},
+                     withoutSecrets(shortened(withoutColour(text, plain), limits::excerptBytes))});
             }
         }
     }
@@ -59,7 +88,7 @@ std::vector<Excerpt> readContext(const Source& source, std::int64_t line, Progre
 
 Run::Run(std::shared_ptr<const Records> records, UserSettings settings)
     : records_(std::move(records)), userSettings_(std::move(settings)),
-      history_(buildHistory(records_->facts, records_->derived,
+      history_(buildHistory(records_->assembly, records_->derived,
                             records_->stepKind == ChunkKind::TraceSteps, userSettings_)) {
     findSlowdowns(history_, records_->derived);
     diagnoseSlowdowns(history_, records_->file, records_->sources);
@@ -71,17 +100,20 @@ std::shared_ptr<const Run> Run::open(std::span<const Path> paths, const UserSett
     const CaseLocation location = locateCase(paths, settings, progress, threads);
     progress.begin("Opening", 0);
     return readingCase(location.file, [&] {
-        return std::make_shared<const Run>(std::make_shared<const Records>(location), settings);
+        return std::make_shared<const Run>(std::make_shared<const Records>(location, settings),
+                                           settings);
     });
 }
 
-std::shared_ptr<const Run> Run::withSettings(UserSettings settings, Progress& progress) const {
+std::shared_ptr<const Run> Run::withSettings(const UserSettings& settings,
+                                             Progress& progress) const {
     const bool same =
         analysisStamp(records_->file, settings) == analysisStamp(records_->file, userSettings_);
     return std::make_shared<const Run>(
-        same ? records_
-             : std::make_shared<const Records>(derivedFor(location(), settings, progress)),
-        std::move(settings));
+        same
+            ? records_
+            : std::make_shared<const Records>(derivedFor(location(), settings, progress), settings),
+        settings);
 }
 
 const CaseLocation& Run::location() const {
@@ -122,7 +154,10 @@ void Run::quote(Cause& cause, const Report& report) const {
 Report Run::report(TimeRange window) const {
     Report report = buildReport(history_, records_->sources, window);
     const std::string name = report.settings.text("name");
-    report.title = name.empty() ? records_->title : name;
+    const Assembly& assembly = records_->assembly;
+    report.title = assembly.experiments.size() > 1 ? assembly.experiments[assembly.chosen].name
+                                                   : records_->title;
+    report.title = name.empty() ? report.title : name;
     for (const Problem& problem : records_->problems) {
         report.problems.push_back(
             {report.fileOf(problem.where.source), problem.where, problem.message});
@@ -146,6 +181,13 @@ Heatmap Run::heatmap(const HeatmapOptions& options, TimeRange range, int mostCol
     return readingCase(records_->location.file, [&] {
         Heatmap heatmap = buildHeatmap(records_->grids, records_->ranks, options, range,
                                        mostColumns, mostBands, progress);
+        if (records_->derived.ranks.empty() && !history_.traceOnly && !range.empty()) {
+            Heatmap hosts = buildHostHeatmap(
+                history_, TelemetryReader(records_->file, sources(), history_), range, mostBands);
+            hosts.whyEmpty = hosts.bands.empty() ? whatGivesRanks(sources()) : "";
+            hosts.hosts->hint = whatGivesRanks(sources());
+            return hosts;
+        }
         outlineFindings(heatmap, history_.findings);
         return heatmap;
     });
@@ -158,10 +200,14 @@ RankTable Run::rankTable(const Report& report, Progress& progress) const {
 
 std::vector<RankScene> Run::scenes(std::size_t profile, Progress& progress) const {
     return readingCase(records_->location.file, [&] {
-        return buildScenes(records_->file, records_->facts,
+        return buildScenes(records_->file, records_->assembly.facts,
                            history_.settings.at(Time::max()).settings, history_.traces->profiles,
                            profile, progress);
     });
+}
+
+LogPage Run::log(const LogQuery& query, Progress& progress) const {
+    return readLog(records_->file, sources(), history_, query, progress);
 }
 
 Collectives Run::collectives() const {
@@ -174,10 +220,10 @@ std::vector<Excerpt> Run::context(SourceLine where, Progress& progress) const {
         return lines;
     }
     const Source& source = records_->sources.at(indexOf(where.source));
-    const bool readable =
-        std::ranges::count(records_->facts.traceFiles, source.id, &TraceFileRecord::source) == 0 &&
-        where.line > 0 && source.fingerprint == fingerprintOf(source.path);
-    return readable ? readContext(source, where.line, progress) : std::vector<Excerpt>();
+    const bool readable = isTextSource(source, records_->assembly.facts) && where.line > 0 &&
+                          source.fingerprint == fingerprintOf(source.path);
+    return readable ? readContext(source, where.line, records_->assembly.facts.logBlocks, progress)
+                    : std::vector<Excerpt>();
 }
 
 } // namespace badput

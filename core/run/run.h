@@ -6,6 +6,7 @@
 #include "core/analysis/views/trace_scene.h"
 #include "core/model/parallel.h"
 #include "core/run/case_location.h"
+#include "core/run/log_reader.h"
 
 namespace badput {
 
@@ -19,7 +20,7 @@ public:
                                            unsigned threads = coreCount());
 
     /// The same records under other settings of the user's.
-    std::shared_ptr<const Run> withSettings(UserSettings settings, Progress& progress) const;
+    std::shared_ptr<const Run> withSettings(const UserSettings& settings, Progress& progress) const;
 
     const CaseLocation& location() const;
     const UserSettings& userSettings() const { return userSettings_; }
@@ -34,6 +35,7 @@ public:
     /// The spans of a profile, and of those that share its file.
     std::vector<RankScene> scenes(std::size_t profile, Progress& progress) const;
     Collectives collectives() const;
+    LogPage log(const LogQuery& query, Progress& progress) const;
     /// A line with its neighbours: as stored or, if it was not, from a source that has not changed.
     std::vector<Excerpt> context(SourceLine where, Progress& progress) const;
 

@@ -73,7 +73,7 @@ struct Table<FaultRecord> {
     static constexpr std::string_view name = "faults";
     static auto fields(auto& r) {
         return std::tie(r.where.source, r.where.line, r.time, r.message, r.category, r.host, r.rank,
-                        r.gpuIndex, r.injected);
+                        r.gpuIndex, r.injected, r.estimated, r.latest);
     }
 };
 
@@ -122,6 +122,54 @@ struct Table<KernelRecord> {
     }
 };
 
+template <>
+struct Table<LaunchRecord> {
+    static constexpr std::string_view name = "launches";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.lastLine, r.kind, r.jobId, r.experiment,
+                        r.resumes, r.submitted, r.begin, r.end, r.lastProgress, r.status, r.endLine,
+                        r.steps, r.firstStep, r.lastStep, r.perRank, r.estimated, r.hosts);
+    }
+};
+
+template <>
+struct Table<ClockRecord> {
+    static constexpr std::string_view name = "clocks";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.zone, r.yearNear, r.yearGuessed);
+    }
+};
+
+template <>
+struct Table<ArgumentRecord> {
+    static constexpr std::string_view name = "arguments";
+    static auto fields(auto& r) { return std::tie(r.where.source, r.where.line, r.key, r.value); }
+};
+
+template <>
+struct Table<LogBlockRecord> {
+    static constexpr std::string_view name = "log_blocks";
+    static auto fields(auto& r) { return std::tie(r.where.source, r.where.line, r.offset, r.time); }
+};
+
+template <>
+struct Table<MarkRecord> {
+    static constexpr std::string_view name = "marks";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.time, r.job, r.event, r.name, r.step,
+                        r.length);
+    }
+};
+
+template <>
+struct Table<PendingRecord> {
+    static constexpr std::string_view name = "pending_operations";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.rank, r.time, r.operation, r.group,
+                        r.description, r.members, r.order, r.sequence, r.peer, r.sizes);
+    }
+};
+
 void forEachFactList(auto& facts, auto visit) {
     visit(facts.settings);
     visit(facts.ranks);
@@ -134,6 +182,12 @@ void forEachFactList(auto& facts, auto visit) {
     visit(facts.traceGroups);
     visit(facts.kernels);
     visit(facts.variables);
+    visit(facts.launches);
+    visit(facts.clocks);
+    visit(facts.arguments);
+    visit(facts.logBlocks);
+    visit(facts.marks);
+    visit(facts.pending);
 }
 
 inline Statement prepareInsert(const Database& database, std::string_view table,

@@ -10,11 +10,12 @@
 /// Turns bulk records into chunks and back.
 namespace badput {
 
-/// `TraceSteps` are derived from spans; the others are facts.
-enum class ChunkKind : std::uint8_t { Steps, Metrics, Spans, TraceSteps };
+/// `TraceSteps` are derived from spans, and `PlacedSteps` from steps on other clocks; the rest are
+/// facts.
+enum class ChunkKind : std::uint8_t { Steps, Metrics, Spans, TraceSteps, PlacedSteps };
 template <>
 struct Names<ChunkKind> {
-    static constexpr std::array values{"steps", "metrics", "spans", "trace_steps"};
+    static constexpr std::array values{"steps", "metrics", "spans", "trace_steps", "placed_steps"};
 };
 
 struct ChunkInfo {

@@ -27,7 +27,7 @@ CREATE TABLE jobs(source INTEGER, line INTEGER, time_ns INTEGER, event TEXT, sta
 CREATE TABLE phases(source INTEGER, line INTEGER, start_ns INTEGER, end_ns INTEGER, name TEXT,
     step INTEGER, rank INTEGER, ok INTEGER, done_ns INTEGER);
 CREATE TABLE faults(source INTEGER, line INTEGER, time_ns INTEGER, message TEXT, category TEXT,
-    host TEXT, rank INTEGER, gpu_index INTEGER, injected INTEGER);
+    host TEXT, rank INTEGER, gpu_index INTEGER, injected INTEGER, estimated INTEGER, latest_ns INTEGER);
 CREATE TABLE trace_gpus(source INTEGER, process INTEGER, device INTEGER, name TEXT, pci TEXT,
     host TEXT, rank INTEGER);
 CREATE TABLE trace_files(source INTEGER, base_ns INTEGER, rank INTEGER, host TEXT, capture TEXT,
@@ -39,6 +39,19 @@ CREATE TABLE kernel_reports(source INTEGER, line INTEGER, name TEXT, count INTEG
     total_ns INTEGER, median_ns INTEGER, longest_ns INTEGER, occupancy REAL,
     compute_throughput REAL, memory_throughput REAL);
 CREATE TABLE trace_variables(source INTEGER, key TEXT, value TEXT);
+CREATE TABLE launches(source INTEGER, line INTEGER, last_line INTEGER, kind TEXT, job_id TEXT,
+    experiment TEXT, resumes TEXT, submit_ns INTEGER, start_ns INTEGER, end_ns INTEGER,
+    progress_ns INTEGER, status TEXT, end_line INTEGER, steps INTEGER, first_step INTEGER,
+    last_step INTEGER, per_rank INTEGER, estimated INTEGER, hosts TEXT);
+CREATE TABLE clocks(source INTEGER, line INTEGER, zone TEXT, year_near_ns INTEGER,
+    year_guessed INTEGER);
+CREATE TABLE arguments(source INTEGER, line INTEGER, key TEXT, value TEXT);
+CREATE TABLE log_blocks(source INTEGER, line INTEGER, byte INTEGER, time_ns INTEGER);
+CREATE TABLE marks(source INTEGER, line INTEGER, time_ns INTEGER, job TEXT, event TEXT, name TEXT,
+    step INTEGER, length_ns INTEGER);
+CREATE TABLE pending_operations(source INTEGER, line INTEGER, rank INTEGER, time_ns INTEGER,
+    operation TEXT, process_group TEXT, description TEXT, members TEXT, entry INTEGER,
+    sequence INTEGER, peer INTEGER, sizes TEXT);
 CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns INTEGER,
     row_count INTEGER, sources TEXT, data BLOB);
 )";
@@ -89,7 +102,7 @@ void createCaseTables(Database& database) {
 }
 
 void resetDerivedTables(Database& database) {
-    database.execute("DELETE FROM chunks WHERE kind = 'trace_steps'");
+    database.execute("DELETE FROM chunks WHERE kind IN ('trace_steps', 'placed_steps')");
     for (const auto& [table, columns] : derivedTables) {
         database.execute(
             fmt::format("DROP TABLE IF EXISTS {0}; CREATE TABLE {0}({1})", table, columns));

@@ -1,6 +1,7 @@
 #include "core/store/store_sink.h"
 
 #include "core/model/limits.h"
+#include "core/model/secrets.h"
 
 #include <utility>
 
@@ -63,14 +64,17 @@ void StoreSink::add(const SpanRecord& span) {
 }
 
 void StoreSink::add(Excerpt excerpt) {
-    excerpts_.push_back(std::move(excerpt));
+    excerpts_.push_back({excerpt.where, withoutSecrets(std::move(excerpt.text))});
 }
 
 void StoreSink::add(Problem problem) {
-    problems_->add(std::move(problem));
+    problems_->add({problem.where, withoutSecrets(std::move(problem.message))});
 }
 
 void StoreSink::pause() {
+    for (FaultRecord& fault : facts_.faults) {
+        fault.message = withoutSecrets(std::move(fault.message));
+    }
     writer_->add(std::exchange(facts_, {}));
     writer_->add(std::exchange(excerpts_, {}));
 }

@@ -101,6 +101,35 @@ private slots:
         QVERIFY(checked > 0);
     }
 
+    void logsAndDumpsGiveTheirAnswers() {
+        const Json all = Json::parse(readFile(shared() / "corpus/expected.json"));
+        int checked = 0;
+        for (const auto& [file, answer] : all.items()) {
+            if (!file.starts_with("logs/") && !file.starts_with("flight") &&
+                !file.starts_with("google")) {
+                continue;
+            }
+            const Json report = reportOfPath(shared() / "corpus" / file);
+            ++checked;
+            if (answer.contains("google")) {
+                COMPARE_NEAR(100 * barOf(report, "useful")["share"].get<double>(),
+                             answer["google"]["scripted_percent"].get<double>(), 1.5);
+                continue;
+            }
+            Json expected = answer;
+            for (std::size_t i = 0; i < expected.value("incidents", Json::array()).size(); ++i) {
+                // A list allows any of its categories.
+                const Json& found = report["incidents"].at(i)["category"];
+                if (const Json allowed = expected["incidents"][i].value("category", Json());
+                    allowed.is_array() && std::ranges::count(allowed, found) > 0) {
+                    expected["incidents"][i]["category"] = found;
+                }
+            }
+            QCOMPARE(differences(expected, report, 0, file), QString());
+        }
+        QVERIFY(checked > 20);
+    }
+
     void aTraceWithoutAGpuTellsItsGroupsAndItsPause() {
         const Json report = reportOfPath(shared() / "corpus/pytorch/made-gloo-pp2-dp2-tp2");
         std::map<std::string, std::set<int>> strides;

@@ -77,7 +77,7 @@ private slots:
 
     void anEmptyHeatmapSaysWhatToLog() {
         const Folder folder;
-        VERIFY_CONTAINS(heatmapOf(*openRun(folder.write("a", failedRun().text())), {}).whyEmpty,
+        VERIFY_CONTAINS(heatmapOf(*openRun(folder.write("a", failedRun().text())), {}).hosts->hint,
                         R"("rank")");
         const auto bare =
             openRun(folder.write("b", Log().steps(0, 1, 2, 10, R"("rank":0)").text()));

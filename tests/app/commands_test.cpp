@@ -1,4 +1,5 @@
 #include "tests/support/fixtures.h"
+#include "tests/support/megatron_log.h"
 
 #include <QImage>
 #include <QProcess>
@@ -61,6 +62,29 @@ private slots:
             QCOMPARE(help.code, 0);
             VERIFY_CONTAINS(help.out, std::string("Examples:\n  badput ") + command);
         }
+    }
+
+    void gatherCollectsWhatItCanAndListsTheRest() {
+        const auto tool = [&](const char* name, const std::string& body) {
+            std::filesystem::permissions(
+                folder_.write(std::string("bin/") + name, "#!/bin/sh\n" + body),
+                std::filesystem::perms::owner_all);
+        };
+        tool("sacct", "case \"$*\" in *WorkDir) ;; *NodeList) echo 'n[1-2]';; *) printf "
+                      "'JobID|Start|End|State\\n501|2026-03-01T10:00:00|2026-03-01T10:01:00|"
+                      "FAILED\\n';; esac");
+        tool("scontrol", "[ $2 = hostnames ] && echo n1 n2");
+        tool("reach", "case \"$*\" in 'n2 dmesg'*) echo '2026-03-01T09:00:55,000000+00:00 NVRM: "
+                      "Xid (PCI:0000:9b:00): 79, gone';; *) echo refused >&2; exit 1;; esac");
+        folder_.write("jobs/train-501.out", MegatronLog().launch(0).steps(20, 1, 3).text());
+        const Outcome outcome =
+            run({"-c", "PATH=$PWD/bin:$PATH TZ=Europe/Paris GATHER_SSH=reach " BADPUT_SOURCE
+                       "/packaging/gather got 501"},
+                {}, "bash");
+        VERIFY_CONTAINS(outcome.err, "dmesg of n1: refused");
+        COMPARE_JSON(
+            reportOfPath(folder_.path() / "got"),
+            R"({"incidents":[{"category":"gpu","host":"n2"}],"steps":{"kept":3},"problems":[]})");
     }
 
     void failuresHaveTheirExitCodeAndAMessage_data() {
@@ -128,7 +152,7 @@ private slots:
     void chartsExportWithNoDisplay() {
         for (const auto& [chart, label] : {std::pair{"waterfall", "Rollback"},
                                            {"timeline", "Job state"},
-                                           {"heatmap", "No rank reported"}}) {
+                                           {"heatmap", "For ranks, log"}}) {
             for (const char* file : {"chart.png", "chart.svg", "chart.pdf"}) {
                 const Outcome outcome = run({"export", "logs", "--chart", chart, "-o", file});
                 QCOMPARE(outcome.err, "");

@@ -12,5 +12,6 @@ void registerDetectionBenches();
 void timeReport(benchmark::State& state, const Path& events, bool cached);
 void countBytes(benchmark::State& state, const Path& events);
 void registerTraceBenches();
+void registerLogBenches();
 
 } // namespace badput::bench

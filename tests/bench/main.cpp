@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
     if (argc == 2) {
         bench::registerImportBenches(argv[1]);
     }
+    bench::registerLogBenches();
     bench::registerTraceBenches();
     bench::registerDetectionBenches();
     benchmark::RunSpecifiedBenchmarks();

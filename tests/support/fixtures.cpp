@@ -60,6 +60,7 @@ std::string refusalOf(const Path& path) {
 }
 
 Json withoutPlaces(Json report) {
+    report["verdict"].erase("text");
     report.erase("sources");
     report.erase("problems");
     for (const char* list : {"incidents", "slowdowns"}) {

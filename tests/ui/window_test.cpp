@@ -1,11 +1,16 @@
+#include "core/rules/user_rules.h"
 #include "core/simulate/trace_writer.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/megatron_log.h"
 #include "tests/support/nsight_file.h"
 #include "ui/common/table.h"
 #include "ui/evidence/detail_page.h"
+#include "ui/evidence/evidence_card.h"
 #include "ui/evidence/loss_tree.h"
 #include "ui/evidence/peer_chart.h"
 #include "ui/evidence/source_lines.h"
+#include "ui/incidents/log_page.h"
+#include "ui/incidents/story_view.h"
 #include "ui/overview/heatmap_view.h"
 #include "ui/overview/timeline_view.h"
 #include "ui/overview/waterfall_view.h"
@@ -94,6 +99,47 @@ private slots:
         find<QLineEdit>("fileNameEdit")->setText(file.c_str());
         QTest::keyClick(find<QLineEdit>("fileNameEdit"), Qt::Key_Return);
         VERIFY_CONTAINS(readFile(file), "tiny: where the capacity went");
+    }
+
+    void aFailedJobsLogLeadsFromTheVerdictToItsLine() {
+        MegatronLog log;
+        log.launch(0).steps(20, 1, 3).traceback(1, "ValueError: <b>bad</b> batch").watchdog(651, 0);
+        QVERIFY(open(folder_->write("job/501.out", log.text()).parent_path()));
+        QTest::mouseClick(find<QPushButton>("copyVerdict"), Qt::LeftButton);
+        VERIFY_CONTAINS(QGuiApplication::clipboard()->text().toStdString(),
+                        "Cause: ValueError: <b>bad</b> batch (501.out:15)");
+        auto* incidents = find<ui::Table>("Incidents");
+        incidents->setCurrentIndex(incidents->model()->index(0, 0));
+        QCOMPARE(textOf("detailTitle"), "ValueError on rank 1");
+        QCOMPARE(find<ui::StoryView>()->story()->parts.at(0).name, "Undetected");
+        QTest::mouseClick(find<ui::EvidenceCard>()->findChild<QPushButton*>(), Qt::LeftButton);
+        const auto* view = find<ui::LogView>();
+        QTRY_VERIFY(view->isVisible() && view->settled());
+        QCOMPARE(view->page().rows.at(view->page().focus.value()).where.line, 15);
+        QTest::keyClicks(find<QLineEdit>("logSearch"), "watchdog");
+        QTRY_COMPARE(view->page().rows.size(), 1U);
+    }
+
+    void aLogIsMappedAndItsClockAdjustedFromTheSourcesPage() {
+        const auto restore = qScopeGuard([] { std::filesystem::remove_all(userMappingsFolder()); });
+        folder_->write("job/own.log", "2026-03-01 10:00:01 update 1 loss 3 took 1.0\n2026-03-01 "
+                                      "10:00:02 update 2 loss 2 took 1.0\n");
+        QVERIFY(
+            open(folder_->write("job/run.jsonl", Log().run(R"("gpus":8)").start(72'359'190).text())
+                     .parent_path()));
+        const auto chooseLog = [this] {
+            auto* sources = find<ui::Table>("Sources");
+            sources->setCurrentIndex(sources->model()->index(0, 0));
+        };
+        chooseLog();
+        QTest::mouseClick(find<QPushButton>("mapLog"), Qt::LeftButton);
+        QTRY_VERIFY(find<QPushButton>("saveMapping")->isEnabled());
+        QTest::mouseClick(find<QPushButton>("saveMapping"), Qt::LeftButton);
+        QTRY_VERIFY(session().isOpen() && session().report().steps.kept == 2);
+        chooseLog();
+        QTest::keyClicks(find<QLineEdit>("offset."), "30");
+        QTest::mouseClick(find<QPushButton>("applyClock"), Qt::LeftButton);
+        QTRY_COMPARE(session().window().end, Log::at(72'359'232));
     }
 
     void everyLossShowsEvidenceAfterOneClick() {
@@ -202,7 +248,7 @@ private slots:
         scenario.slowdowns = {{SlowCause::Straggler, 60, 140, 0.2, {21}, Telltale::Heat}};
         QVERIFY(open(folder_->write("slow", simulated(scenario).events)));
         QCOMPARE(find<ui::HeatmapView>()->heatmap().outlines.size(), 1U);
-        find<QTabBar>("Pages")->setCurrentIndex(1);
+        find<QTabBar>("Pages")->setCurrentIndex(2);
         auto* table = find<ui::Table>("Ranks");
         QTRY_COMPARE(table->model()->rowCount(), 64);
         QTest::mouseClick(table->viewport(), Qt::LeftButton, {},

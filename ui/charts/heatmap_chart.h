@@ -28,6 +28,7 @@ private:
     double bandTop(std::size_t band) const;
     std::size_t shadeOf(float value) const;
     void drawCells(QPainter& painter) const;
+    void drawFaults(QPainter& painter) const;
     void drawRowLabels(QPainter& painter) const;
     void drawStepLabels(QPainter& painter) const;
     void drawColourScale(QPainter& painter) const;

@@ -73,7 +73,9 @@ QString Slide::title() const {
     QString subject =
         kind == ChartKind::Waterfall ? "where the capacity went" : "what the job was doing";
     if (kind == ChartKind::Heatmap) {
-        subject = qs(titleOf(heatmap.measure)).toLower() + ", by " + qs(nameOf(heatmap.grouping));
+        subject = heatmap.hosts ? "hosts and their faults"
+                                : qs(titleOf(heatmap.measure)).toLower() + ", by " +
+                                      qs(nameOf(heatmap.grouping));
     }
     return qs(runTitle(*results.report)) + ": " + subject;
 }

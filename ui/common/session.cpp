@@ -38,6 +38,13 @@ void Session::replaceWhole(Results results) {
     view_.trace.reset();
     std::erase_if(history_, [](const View& view) { return view.trace.has_value(); });
     const bool showedAll = !isOpen() || zoom() == window();
+    // Other clocks or another experiment make other incidents.
+    if (isOpen() && results.run && results.run->history().assembly != run()->history().assembly) {
+        view_.focus = {};
+        view_.selection.reset();
+        history_.clear();
+        marked_.clear();
+    }
     shown_ = whole_ = std::move(results);
     if (isOpen()) {
         const TimeRange kept = view_.zoom.clippedTo(window());
@@ -250,7 +257,10 @@ void Session::changeSettings(const UserSettings& settings) {
         [run = run(), settings, window = window(),
          whole = whole_.report->wholeRun](Progress& progress) {
             const std::shared_ptr<const Run> next = run->withSettings(settings, progress);
-            std::pair result(Results::of(next, whole ? next->history().window : window), QString());
+            std::pair result(Results::of(next, whole || !window.overlaps(next->history().window)
+                                                   ? next->history().window
+                                                   : window),
+                             QString());
             try {
                 saveUserSettings(run->location().settingsFile, settings);
             } catch (const std::runtime_error& error) {
@@ -272,6 +282,12 @@ void Session::markDead(bool dead) {
     if (dead) {
         settings["dead"] = "true";
     }
+    changeSettings(settings);
+}
+
+void Session::chooseExperiment(const std::string& name) {
+    UserSettings settings = run()->userSettings();
+    settings["experiment"] = name;
     changeSettings(settings);
 }
 

@@ -76,6 +76,7 @@ public:
     /// Saves the settings, and recomputes everything under them.
     void changeSettings(const UserSettings& settings);
     void markDead(bool dead);
+    void chooseExperiment(const std::string& name);
     void countToNow(bool count);
 
 signals:
@@ -84,6 +85,8 @@ signals:
     void focusChanged();
     void zoomChanged();
     void spanWanted(const badput::SpanPlace& place);
+    void logWanted(badput::SourceLine line);
+    void mappingWanted(const QString& file);
     /// Going back has entered or left a trace.
     void pageWanted();
     /// The selection, marks, lit ranges or hover.

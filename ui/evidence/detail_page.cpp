@@ -2,11 +2,13 @@
 
 #include "core/model/text.h"
 #include "core/report/phrases.h"
+#include "core/report/verdict.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/evidence/evidence_card.h"
 #include "ui/evidence/peer_chart.h"
+#include "ui/evidence/verdict_card.h"
 
 #include <QProgressBar>
 
@@ -36,9 +38,8 @@ void DetailPage::showRun() {
     column_->addWidget(
         makeLabel(session_->selection() ? "The selection" : "The run", 17, "", QFont::DemiBold));
     column_->addWidget(makeParagraph(qs(formatRange(report_->window)), 12, "muted"));
-    addNotes();
-    for (const auto& [name, value] : keyFigures(*report_)) {
-        addFact(qs(name), value);
+    if (!session_->selection() && report_->postMortem->subject != nullptr) {
+        column_->addWidget(makeVerdictCard(*report_));
     }
     constexpr std::size_t mostListed = 12;
     const std::vector<const IncidentReport*> incidents = costliestIncidents(*report_, mostListed);
@@ -49,6 +50,11 @@ void DetailPage::showRun() {
     for (const IncidentReport* entry : incidents) {
         addLink(qs(entry->incident.cause.title), qs(formatDuration(entry->lost.time)),
                 {{}, {}, entry->index});
+    }
+    column_->addSpacing(incidents.empty() ? 0 : 3);
+    addNotes();
+    for (const auto& [name, value] : keyFigures(*report_)) {
+        addFact(qs(name), value);
     }
     if (!report_->slowdowns.empty()) {
         addHeading("Costliest slowdowns");
@@ -180,10 +186,13 @@ void DetailPage::showIncident(const IncidentReport& entry) {
     addTitle(incident.cause.title, incident.cause.explanation);
     addCost(entry.lost);
     addFact("Made of", describeLostStates(entry));
-    addFact("When", formatTime(incident.time));
+    const Fault* fault = report_->history->attempts[incident.attempt].cause;
+    addFact("When", formatTime(incident.time) +
+                        (fault != nullptr && fault->record.estimated ? ", estimated" : ""));
     addFact("Where", describeCulprits(incident.cause));
     addFact("Category",
             std::string(titleOf(incident.category)) + (incident.planned ? ", planned" : ""));
+    addFact("Lasts", incident.planned ? "" : std::string(titleOf(incident.lasts)));
     addFact("Recovery", incident.recovery ? formatDuration(*incident.recovery) : "never");
     addCause(incident.cause);
 }

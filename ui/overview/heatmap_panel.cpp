@@ -48,7 +48,12 @@ HeatmapPanel::HeatmapPanel(Session& session) : view_(new HeatmapView(session)) {
     auto* caption = new ElidedLabel(11, "muted");
     controls->addSpacing(6);
     controls->addWidget(caption, 1);
-    connect(view_, &HeatmapView::heatmapChanged, this, [this, measure, caption] {
+    connect(view_, &HeatmapView::heatmapChanged, this, [this, measure, caption, heading] {
+        const bool ofHosts = view_->heatmap().hosts.has_value();
+        heading->setText(ofHosts ? "Hosts" : "Ranks");
+        for (QComboBox* box : findChildren<QComboBox*>()) {
+            box->setVisible(!ofHosts);
+        }
         measure->setCurrentIndex(static_cast<int>(view_->heatmap().measure));
         caption->setText(qs(describeCells(view_->heatmap())));
     });

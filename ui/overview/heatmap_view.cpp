@@ -68,7 +68,8 @@ QString HeatmapView::tipAt(QPointF point) const {
 void HeatmapView::click(QPointF point) {
     const Time time = scale().timeAt(point.x());
     const auto hit = chart().cellAt(point);
-    const Focus blamed = hit ? focusOnRank(session().report(), hit->cell.rank, time) : Focus();
+    const Focus blamed =
+        hit && !heatmap_.hosts ? focusOnRank(session().report(), hit->cell.rank, time) : Focus();
     session().setFocus(blamed.loss ? blamed
                                    : focusAt(session().run()->history(), session().report(), time));
 }

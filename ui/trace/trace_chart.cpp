@@ -92,7 +92,7 @@ void TraceChart::drawHeading(QPainter& painter, const QRectF& box, const Profile
     const QFont font = uiFont(12, QFont::DemiBold);
     drawLabel(painter, box.adjusted(16, 1, -16, 0), Qt::AlignLeft, title, font, colours.text);
     const std::string aside =
-        profile.alignment == Alignment::None ? "" : "clock: " + describeClock(profile);
+        profile.alignment == Alignment::None ? "" : "clock: " + describeAlignment(profile);
     drawLabel(painter, box.adjusted(32 + textWidth(font, title), 1, -TimeScale::rightGutter, 0),
               Qt::AlignRight, loaded ? qs(aside) : "loading…", uiFont(11), colours.muted);
 }

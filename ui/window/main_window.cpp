@@ -8,6 +8,7 @@
 #include "ui/common/widgets.h"
 #include "ui/window/export_dialog.h"
 #include "ui/window/help_dialogs.h"
+#include "ui/window/mapping_dialog.h"
 #include "ui/window/run_page.h"
 #include "ui/window/search_dialog.h"
 #include "ui/window/settings_dialog.h"
@@ -82,6 +83,7 @@ MainWindow::MainWindow()
     connect(runPage_, &RunPage::exportWanted, this, &MainWindow::showExport);
     connect(runPage_, &RunPage::settingsWanted, this,
             [this] { showDialog(new SettingsDialog(session_, this)); });
+    connect(&session_, &Session::mappingWanted, this, &MainWindow::mapLog);
     connect(&openJob_, &LatestJob::failed, this, &MainWindow::showStart);
     connect(&saveJob_, &LatestJob::failed, &session_, &Session::failed);
     connect(&session_, &Session::failed, this, [this](const QString& message) {
@@ -106,6 +108,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::open(const OpenRequest& request) {
+    request_ = request;
     showStart({});
     QStringList paths;
     for (const Path& path : request.paths) {
@@ -196,6 +199,19 @@ void MainWindow::askWhereToSaveTrace() {
                    });
 }
 
+void MainWindow::mapLog(const QString& file) {
+    auto* dialog = new MappingDialog(toPath(file), this);
+    connect(dialog, &QDialog::accepted, this, [this, path = toPath(file)] {
+        const auto holdsIt = [&](const Path& opened) {
+            return std::filesystem::weakly_canonical(path).string().starts_with(
+                std::filesystem::weakly_canonical(opened).string());
+        };
+        open(std::ranges::any_of(request_.paths, holdsIt) ? OpenRequest(request_)
+                                                          : OpenRequest{{path}});
+    });
+    showDialog(dialog);
+}
+
 void MainWindow::showExport() {
     auto* dialog = new ExportDialog(session_, runPage_->heatmapOptions(), this);
     connect(dialog, &ExportDialog::exported, this, [this](const QString& message) {
@@ -219,6 +235,12 @@ void MainWindow::addFileMenu() {
     menu.addAction("Open &files…", QKeySequence("Ctrl+Shift+O"), this,
                    [this] { askForInput(QFileDialog::ExistingFiles); });
     menu.addAction("Open the &demo", this, [this] { open({{}, true}); });
+    menu.addAction("&Map a log…", this, [this] {
+        auto* dialog = new QFileDialog(this, "Choose a step log");
+        dialog->setFileMode(QFileDialog::ExistingFile);
+        connect(dialog, &QFileDialog::fileSelected, this, &MainWindow::mapLog);
+        showDialog(dialog);
+    });
     menu.addSeparator();
     addRunAction(menu, "&Save as a case file…", {QKeySequence("Ctrl+S")},
                  [this] { askWhereToSaveCase(); });
@@ -256,7 +278,9 @@ void MainWindow::addViewMenu() {
 void MainWindow::addAnalyseMenu() {
     QMenu& menu = *menuBar()->addMenu("&Analyse");
     addRunAction(menu, "&Search…", {Qt::Key_Slash, QKeySequence("Ctrl+F")}, [this] {
-        session_.inTrace() ? runPage_->searchTrace() : showDialog(new SearchDialog(session_, this));
+        if (!runPage_->searchPage()) {
+            showDialog(new SearchDialog(session_, this));
+        }
     });
     addRunAction(menu, "Previous event", {Qt::Key_Comma}, [this] { session_.stepToEvent(-1); });
     addRunAction(menu, "Next event", {Qt::Key_Period}, [this] { session_.stepToEvent(1); });

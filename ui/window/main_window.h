@@ -57,6 +57,7 @@ private:
     void askWhereToSaveCase();
     void askWhereToSaveTrace();
     void showExport();
+    void mapLog(const QString& file);
     void showStart(const QString& failure);
     void showPage(QWidget* page);
 
@@ -66,6 +67,7 @@ private:
     RunPage* runPage_;
     QList<QAction*> runActions_;
     QString opening_;
+    OpenRequest request_; ///< The latest.
     QTimer progressTimer_;
     LatestJob openJob_;
     LatestJob saveJob_;

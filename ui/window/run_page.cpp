@@ -4,6 +4,8 @@
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 #include "ui/evidence/side_panel.h"
+#include "ui/incidents/incidents_page.h"
+#include "ui/incidents/log_page.h"
 #include "ui/overview/heatmap_panel.h"
 #include "ui/overview/ranks_page.h"
 #include "ui/overview/timeline_view.h"
@@ -12,23 +14,60 @@
 #include "ui/window/header.h"
 #include "ui/window/sources_page.h"
 
+#include <QComboBox>
 #include <QStackedWidget>
 #include <QTabBar>
 
 namespace badput::ui {
 namespace {} // namespace
 
+namespace {
+
+QWidget* makeExperimentChoice(Session& session) {
+    auto* choice = new QComboBox;
+    choice->setObjectName("Experiment");
+    choice->setAccessibleName("Experiment");
+    choice->setFont(uiFont(12));
+    choice->setFocusPolicy(Qt::TabFocus);
+    choice->setFixedWidth(280);
+    QObject::connect(choice, &QComboBox::activated, &session, [&session](int index) {
+        session.chooseExperiment(session.run()
+                                     ->history()
+                                     .assembly->experiments.at(static_cast<std::size_t>(index))
+                                     .name);
+    });
+    QObject::connect(&session, &Session::runChanged, choice, [&session, choice] {
+        choice->clear();
+        if (session.isOpen()) {
+            const Assembly& assembly = *session.run()->history().assembly;
+            for (const Experiment& experiment : assembly.experiments) {
+                choice->addItem(QString("%1 of %2: ")
+                                    .arg(choice->count() + 1)
+                                    .arg(assembly.experiments.size()) +
+                                qs(experiment.name));
+            }
+            choice->setCurrentIndex(static_cast<int>(assembly.chosen));
+        }
+        choice->setVisible(choice->count() > 1);
+    });
+    return choice;
+}
+
+} // namespace
+
 RunPage::RunPage(Session& session)
-    : tabs_(makeTabs("Pages")), heatmap_(new HeatmapPanel(session)),
-      trace_(new TracePage(session)) {
+    : tabs_(makeTabs("Pages")), heatmap_(new HeatmapPanel(session)), trace_(new TracePage(session)),
+      log_(new LogView(session)) {
     auto* pages = new QStackedWidget;
     const auto addPage = [&](const QString& name, QWidget* page) {
         tabs_->addTab(name);
         pages->addWidget(page);
     };
     addPage("Overview", makeOverview(session));
+    addPage("Incidents", new IncidentsPage(session));
     addPage("Ranks", new RanksPage(session));
     addPage("Step trace", trace_);
+    addPage("Log", log_);
     addPage("Sources", new SourcesPage(session));
     connect(tabs_, &QTabBar::currentChanged, this, [this, pages, &session](int index) {
         pages->widget(index) == trace_ ? trace_->enter() : session.showTrace(std::nullopt);
@@ -37,6 +76,10 @@ RunPage::RunPage(Session& session)
     connect(&session, &Session::spanWanted, this, [this, pages](const SpanPlace& place) {
         tabs_->setCurrentIndex(pages->indexOf(trace_));
         trace_->jumpTo(place);
+    });
+    connect(&session, &Session::logWanted, this, [this, pages](SourceLine line) {
+        log_->showLine(line);
+        tabs_->setCurrentIndex(pages->indexOf(log_));
     });
     connect(&session, &Session::pageWanted, this, [this, pages, &session] {
         if (session.inTrace() != (pages->currentWidget() == trace_)) {
@@ -87,6 +130,7 @@ QWidget* RunPage::makeTabRow(Session& session) {
     frame->setObjectName("tabRow");
     auto* row = makeBox<QHBoxLayout>(frame, {16, 0, 12, 0}, 12);
     row->addWidget(tabs_);
+    row->addWidget(makeExperimentChoice(session));
     row->addWidget(scope, 1);
     for (QPushButton* link : {clear, all}) {
         link->setFont(uiFont(12));
@@ -103,8 +147,13 @@ void RunPage::showOverview() {
     tabs_->setCurrentIndex(0);
 }
 
-void RunPage::searchTrace() {
-    trace_->focusSearch();
+bool RunPage::searchPage() {
+    if (trace_->isVisible()) {
+        trace_->focusSearch();
+    } else if (log_->isVisible()) {
+        log_->focusSearch();
+    }
+    return trace_->isVisible() || log_->isVisible();
 }
 
 void RunPage::showSources() {

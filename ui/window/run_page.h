@@ -9,6 +9,7 @@ class QTabBar;
 namespace badput::ui {
 
 class HeatmapPanel;
+class LogView;
 class TracePage;
 
 /// An open run: the header, the pages, and the side panel.
@@ -21,7 +22,8 @@ public:
     const HeatmapOptions& heatmapOptions() const;
     void showOverview();
     void showSources();
-    void searchTrace();
+    /// False if the page that shows has no search of its own.
+    bool searchPage();
 
 signals:
     void exportWanted();
@@ -34,6 +36,7 @@ private:
     QTabBar* tabs_;
     HeatmapPanel* heatmap_;
     TracePage* trace_;
+    LogView* log_;
 };
 
 } // namespace badput::ui

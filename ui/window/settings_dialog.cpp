@@ -57,7 +57,7 @@ SettingsDialog::SettingsDialog(Session& session, QWidget* parent)
         if (spec.kind == SettingKind::Flag) {
             continue;
         }
-        grid = spec.key == "tp" ? addPage("Layout and traces") : grid;
+        grid = spec.key == "tp" ? addPage("Layout, traces and logs") : grid;
         const Row& row = rows_.emplace_back(
             Row{std::string(spec.key), new QLineEdit, new ElidedLabel(12, "muted")});
         row.edit->setObjectName(qs(spec.key));

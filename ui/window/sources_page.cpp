@@ -1,10 +1,12 @@
 #include "ui/window/sources_page.h"
 
 #include "core/report/phrases.h"
+#include "core/report/verdict.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/table.h"
 #include "ui/common/widgets.h"
 #include "ui/evidence/evidence_card.h"
+#include "ui/window/clock_editor.h"
 
 namespace badput::ui {
 namespace {
@@ -13,12 +15,17 @@ Table::Cell countCell(std::int64_t count) {
     return {qs(formatCount(count)), count};
 }
 
-Table::Cell sourceCell(const Source& source, int column) {
+Table::Cell sourceCell(const Report& report, std::size_t row, int column) {
+    const Source& source = report.sources[row];
     switch (column) {
     case 0: return {qs(source.name)};
     case 1: return countCell(source.counts.records);
     case 2: return countCell(source.counts.skipped);
-    default: return {source.format.empty() ? "not read" : qs(source.format)};
+    case 3: return {source.format.empty() ? "not read" : qs(source.format)};
+    default:
+        return {source.counts.records == 0
+                    ? QString()
+                    : qs(describeClock(report.history->assembly->clocks[row]))};
     }
 }
 
@@ -46,7 +53,8 @@ QWidget* makeProblemDetail(Session& session, const ReportedProblem& problem) {
 } // namespace
 
 SourcesPage::SourcesPage(Session& session) {
-    auto* sources = new Table("Sources", {"File", "Records", "Skipped", "Format"}, {480, 110, 90});
+    auto* sources =
+        new Table("Sources", {"File", "Records", "Skipped", "Format", "Clock"}, {300, 90, 80, 160});
     auto* problems = new Table("Problems", {"File", "Line", "Problem"}, {220, 80});
     QLabel* sourcesHeading = makeHeading({});
     QLabel* problemsHeading = makeHeading({});
@@ -66,10 +74,9 @@ SourcesPage::SourcesPage(Session& session) {
     connect(&session, &Session::runChanged, this, [=, &session] {
         const Results& results = session.whole();
         clearDetail();
-        sources->setRows(session.isOpen() ? results.report->sources.size() : 0,
-                         [results](std::size_t row, int at) {
-                             return sourceCell(results.report->sources[row], at);
-                         });
+        sources->setRows(
+            session.isOpen() ? results.report->sources.size() : 0,
+            [results](std::size_t row, int at) { return sourceCell(*results.report, row, at); });
         const std::size_t count = session.isOpen() ? results.report->problems.size() : 0;
         problems->setRows(count, [results](std::size_t row, int at) {
             return problemCell(results.report->problems[row], at);
@@ -80,6 +87,19 @@ SourcesPage::SourcesPage(Session& session) {
         problemsHeading->setText(count > 0
                                      ? qs(formatCount(static_cast<std::int64_t>(count), "problem"))
                                      : "Every line of every file was read.");
+    });
+    connect(sources, &Table::rowChosen, this, [=, &session](std::size_t row) {
+        clearDetail();
+        const Source& source = session.run()->sources()[row];
+        if (source.counts.records > 0) {
+            detail->addWidget(makeClockEditor(session, source));
+            return;
+        }
+        QPushButton* map = makeButton("Map this log…", "", [&session, file = qs(source.path)] {
+            emit session.mappingWanted(file);
+        });
+        map->setObjectName("mapLog");
+        detail->addWidget(map, 0, Qt::AlignLeft);
     });
     connect(problems, &Table::rowChosen, this, [=, &session](std::size_t row) {
         clearDetail();

@@ -117,10 +117,26 @@ void addInputNotes(const History& history, Report& report) {
         report.notes.push_back(fmt::format(
             "No source covers {}; that time is left out of every share.", formatDuration(unknown)));
     }
-    if (std::ranges::any_of(report.sources,
-                            [](const Source& s) { return s.counts.zoneless > 0; })) {
-        report.notes.emplace_back("Times without a zone were read as UTC.");
+    const std::vector<SourceClock>& clocks = history.assembly->clocks;
+    if (std::ranges::any_of(clocks,
+                            [](const SourceClock& c) { return c.local && c.basis.empty(); }) &&
+        isWallClock(history.window.end)) {
+        report.notes.emplace_back(
+            "Times without a zone were read as UTC; the setting zone changes that.");
     }
+    if (std::ranges::any_of(clocks, &SourceClock::yearGuessed)) {
+        report.notes.emplace_back("The logs name no year, so it is guessed from the files' dates.");
+    }
+    if (std::ranges::any_of(history.attempts, &Attempt::estimated)) {
+        report.notes.emplace_back(
+            "The step lines have no times, so theirs are estimated by adding up their lengths. "
+            "Pauses that the log does not time are missing.");
+    }
+    if (!history.assembly->attempts.empty() && !isWallClock(history.window.end)) {
+        report.notes.emplace_back("The log has no clock: times count from its start, and nothing "
+                                  "shows start-up, queue or downtime.");
+    }
+    std::ranges::copy(history.assembly->notes, std::back_inserter(report.notes));
 }
 
 } // namespace

@@ -112,8 +112,10 @@ void addIncidents(const History& history, const Tally& tally, Report& report) {
             recoveries += incident.recovery ? 1 : 0;
         }
     }
-    const Duration running =
-        report.accounted.time - tally.states[State::Queued].time - tally.states[State::Down].time;
+    Duration running{};
+    for (const Attempt& attempt : history.attempts) {
+        running += attempt.range.clippedTo(report.window).length();
+    }
     if (reliability.failures > 0) {
         reliability.meanTimeToFailure = running / reliability.failures;
     }
@@ -185,6 +187,8 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
     Report report;
     report.sources = sources;
     report.traces = history.traces;
+    report.history = &history;
+    report.postMortem = examineRun(history);
     report.window = accountableWindow(history, window);
     report.wholeRun = report.window == history.window;
     const Capacity& capacity = history.settings.at(report.window.end - Duration(1));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "core/analysis/assembly/assembly.h"
 #include "core/analysis/goodput/step_verdict.h"
+#include "core/analysis/incidents/post_mortem.h"
 
 /// Everything that is said about one window of a run. Commands and the window show this and
 /// compute nothing themselves. Unknown values are empty, never zero.
@@ -101,6 +103,8 @@ struct Report {
 
     std::vector<AttemptReport> attempts;
     std::vector<IncidentReport> incidents;
+    const History* history = nullptr;
+    std::optional<PostMortem> postMortem; ///< Of the whole run; always set.
     std::vector<SlowdownReport> slowdowns;
     Utilisation utilisation; ///< Of the whole run.
     std::vector<Loss> waterfall;

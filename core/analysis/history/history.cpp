@@ -1,5 +1,6 @@
 #include "core/analysis/history/history.h"
 
+#include "core/analysis/assembly/assembly.h"
 #include "core/analysis/history/attempts.h"
 #include "core/analysis/history/incidents.h"
 #include "core/analysis/history/ledger.h"
@@ -7,9 +8,13 @@
 #include "core/analysis/history/phases.h"
 #include "core/analysis/history/rollback.h"
 #include "core/analysis/history/step_placement.h"
+#include "core/analysis/incidents/review.h"
 #include "core/analysis/statistics.h"
 #include "core/analysis/steps/derive.h"
 #include "core/analysis/traces/trace_analysis.h"
+#include "core/model/units.h"
+
+#include <fmt/format.h>
 
 namespace badput {
 namespace {
@@ -43,12 +48,14 @@ bool History::silent() const {
            attempts.back().status == Status::Unknown;
 }
 
-History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
+History buildHistory(const Assembly& assembly, const Derived& derived, bool traceOnly,
                      const UserSettings& user) {
+    const Facts& facts = assembly.facts;
     const Time firstStepEnd = derived.steps.empty() ? Time::max() : derived.steps.front().range.end;
     History history(RunSettings(facts.settings, user, firstStepEnd),
                     mapRanks(facts, derived.traces.profiles));
     history.traces = &derived.traces;
+    history.assembly = &assembly;
     history.traceOnly = traceOnly;
     history.jobs = facts.jobs;
     // At one instant, an attempt ends before the next is submitted and starts.
@@ -56,7 +63,7 @@ History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
         return std::tuple(job.time, job.event != JobEvent::End, job.event, job.status,
                           std::string_view(job.jobId));
     });
-    history.faults = classifyFaults(facts.faults);
+    history.faults = classifyFaults(facts.faults, *history.signatures);
     const std::vector<Phase> phases = unitePhases(facts.phases);
 
     if (traceOnly) {
@@ -72,16 +79,30 @@ History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
                     "the run, such as an SQLite export or `nsys stats -r cuda_gpu_trace`");
     }
     if (history.window.end < history.window.begin) {
-        throw Error(
-            R"(nothing says when the job ran: there is no step, phase or job record and no )"
-            R"(GPU work. Add the step log, with lines such as )"
-            R"({"type":"step","ts":1767225600,"dur":2.8,"step":1})");
+        throw Error(fmt::format("nothing says when the job ran{}. Open it together with the job's "
+                                "own output, its sacct rows or its step log",
+                                facts.faults.empty()
+                                    ? ""
+                                    : fmt::format(", but there {} {}, the first: {}",
+                                                  facts.faults.size() == 1 ? "is" : "are",
+                                                  formatCount(std::ssize(facts.faults), "fault"),
+                                                  history.faults.front().title())));
+    }
+    for (Attempt& attempt : history.attempts) {
+        if (const LoggedAttempt* logged = assembly.attemptAt(attempt.range.begin)) {
+            attempt.estimated = logged->estimated;
+            attempt.logsMeans = logged->narrated;
+            if (!logged->narrated && attempt.logged.empty()) {
+                attempt.unlogged = {attempt.range};
+            }
+        }
     }
     placeSteps(history.attempts);
     if (!traceOnly) {
         markRollbacks(history.attempts);
     }
     history.incidents = findIncidents(history, derived.ranks);
+    reviewIncidents(history);
     cutLedger(history);
     return history;
 }

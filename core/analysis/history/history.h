@@ -9,6 +9,8 @@
 /// What happened in a run, whatever window is later asked about. docs/definitions.md has the rules.
 namespace badput {
 
+struct Assembly;
+
 enum class State : std::uint8_t {
     Queued,
     Stalled,
@@ -80,6 +82,8 @@ struct Attempt {
     Time lastProgress;                 ///< The end of its last step or phase, else its start.
     bool interrupted = false;          ///< It is an incident.
     Duration medianStep{};
+    bool estimated = false; ///< Its steps have no times of their own.
+    bool logsMeans = false; ///< A step's record holds the mean since the one before.
 
     /// The faults after which no step started and finished.
     std::span<const Fault> unsurvivedFaults() const;
@@ -164,6 +168,9 @@ struct Incident {
     std::string host;  ///< Where it arose, or empty.
     std::string label; ///< For the timeline.
     std::optional<Duration> recovery;
+    Persistence lasts = Persistence::Unknown;
+    std::int64_t warnings = 0;           ///< Of hardware, before it.
+    std::optional<StepNumber> lossAlarm; ///< Where the loss spiked or was not finite, before it.
     Cause cause;
 };
 
@@ -180,6 +187,8 @@ struct History {
     RunSettings settings;
     RankMap ranks;
     const TraceResults* traces = nullptr;
+    const Assembly* assembly = nullptr;
+    std::shared_ptr<const SignatureTable> signatures = SignatureTable::current();
     bool traceOnly = false;
     std::vector<JobRecord> jobs;
     std::vector<Fault> faults;
@@ -196,8 +205,9 @@ struct History {
     bool silent() const;
 };
 
-/// `derived` must outlive the result. Throws `Error` if no record says when the job ran.
-History buildHistory(const Facts& facts, const Derived& derived, bool traceOnly,
+/// `assembly` and `derived` must outlive the result. Throws `Error` if no record says when the job
+/// ran.
+History buildHistory(const Assembly& assembly, const Derived& derived, bool traceOnly,
                      const UserSettings& user);
 
 } // namespace badput

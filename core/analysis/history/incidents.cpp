@@ -1,12 +1,12 @@
 #include "core/analysis/history/incidents.h"
 
+#include "core/analysis/assembly/assembly.h"
 #include "core/analysis/history/evidence.h"
 #include "core/analysis/statistics.h"
 #include "core/model/units.h"
 
-#include <re2/re2.h>
-
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <numeric>
 
@@ -64,6 +64,7 @@ public:
             explainByStatus();
         }
         decidePlanned();
+        citeDumps();
         citeAftermath();
         nameThePlace();
         return std::move(incident_);
@@ -102,6 +103,10 @@ private:
             fault.role == Role::Unrecognised
                 ? R"(The message matches no known signature. Give the record a "category" to classify it.)"
                 : "This is the earliest fault that the job did not survive.";
+        if (fault.record.estimated) {
+            cause.explanation +=
+                " Its line has no time, so that is estimated from the lines around it.";
+        }
         cause.evidence.push_back(cite(fault, "The fault"));
         // The scheduler says that a node failed in one message, and which in another.
         const auto unsurvived = attempt_->unsurvivedFaults();
@@ -180,16 +185,55 @@ private:
         }
     }
 
+    const Hang* dumpedHang() const {
+        const std::vector<Hang>& hangs = history_->assembly->hangs;
+        const auto hang = std::ranges::find_if(hangs, [&](const Hang& one) {
+            return std::ranges::any_of(timeouts_, [&](const Fault* fault) {
+                return fault->record.where == one.evidence.front().where;
+            });
+        });
+        return hang == hangs.end() ? nullptr : &*hang;
+    }
+
+    /// The dumps tell of the hang in their own words, and are no timeout.
+    void citeDumps() {
+        const Hang* hang = dumpedHang();
+        if (hang == nullptr) {
+            return;
+        }
+        std::erase_if(timeouts_, [&](const Fault* fault) {
+            return fault->record.where == hang->evidence.front().where;
+        });
+        Cause& cause = incident_.cause;
+        cause.explanation += attempt_->cause != nullptr ? ' ' + hang->explanation : "";
+        incident_.time =
+            attempt_->cause != nullptr || attempt_->lastProgress > attempt_->range.begin
+                ? incident_.time
+                : hang->time;
+        for (const Excerpt& dump : hang->evidence) {
+            cause.evidence.push_back(
+                {dump.where,
+                 &dump == hang->evidence.data() ? "A rank that waits" : "A rank that is waited for",
+                 dump.text});
+        }
+    }
+
     void explainHang() {
         Cause& cause = incident_.cause;
         incident_.category = Category::Hang;
         incident_.label = cause.title = titleOf(Category::Hang);
         cause.explanation = "The records do not show which rank the others waited for.";
-        findAwaitedRanks();
+        if (const Hang* hang = dumpedHang()) {
+            cause.ranks = hang->ranks;
+            cause.explanation = hang->explanation;
+        } else {
+            findAwaitedRanks();
+        }
         cause.explanation += " Only symptoms were logged, so the reason is unknown.";
         cause.advice = cause.ranks.empty()
-                           ? "Log every rank's timeout as a fault, and read the hosts' kernel logs."
-                           : "Read that rank's stderr and its host's kernel log.";
+                           ? "The flight recorder's dumps (TORCH_NCCL_DUMP_ON_TIMEOUT=1) would "
+                             "name the rank, and the hosts' dmesg the reason."
+                           : "That rank's stderr and its host's dmesg would settle it.";
         for (const Rank rank : cause.ranks) {
             cause.hosts.push_back(history_->ranks.hostOf(rank, attempt_->lastProgress));
         }
@@ -217,7 +261,8 @@ private:
         } else {
             explain(Category::Unknown, "Unknown cause",
                     "The attempt ended, and no record says why.",
-                    "Add the job's errors and the hosts' kernel messages as fault records.");
+                    "The job's stderr, `sacct -D` or the hosts' dmesg would settle it; "
+                    "packaging/gather collects them.");
         }
     }
 
@@ -231,9 +276,15 @@ private:
                 incident_.cause.explanation +=
                     fmt::format(" It had made no progress for {}.", formatDuration(silence));
             }
-        } else {
-            incident_.planned =
-                attempt_->status == Status::Timeout && incident_.category == Category::Scheduler;
+            return;
+        }
+        incident_.planned =
+            attempt_->status == Status::Timeout && incident_.category == Category::Scheduler;
+        if (incident_.planned && !attempt_->steps.empty() &&
+            silence > 10 * patience + 2 * attempt_->steps.back().range.length()) {
+            incident_.cause.explanation +=
+                fmt::format(" It had made no progress for {}, so it had probably hung.",
+                            formatDuration(silence));
         }
     }
 
@@ -271,9 +322,13 @@ private:
         Cause& cause = incident_.cause;
         sortUnique(cause.ranks);
         sortUnique(cause.hosts);
+        // The same error on many hosts is no one host's doing.
+        const bool widespread = cause.hosts.size() > 2 && !isHardware(incident_.category);
+        incident_.host = widespread ? "" : incident_.host;
         std::string place = incident_.host;
         if (!cause.ranks.empty() && (place.empty() || incident_.category == Category::Hang)) {
             place = formatRanks(cause.ranks);
+            place = place.size() > 24 ? formatCount(std::ssize(cause.ranks), "rank") : place;
         }
         if (!place.empty()) {
             cause.title += " on " + place;

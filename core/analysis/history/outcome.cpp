@@ -51,20 +51,28 @@ void examineFailure(Attempt& attempt) {
     attempt.cause = findCause(attempt.unsurvivedFaults());
 }
 
+std::optional<Status> statusShownBy(const Fault& fault) {
+    return fault.signature != nullptr && !fault.record.survived ? fault.signature->status
+                                                                : std::nullopt;
+}
+
 bool showsFailure(const Attempt& attempt) {
     if (attempt.cause != nullptr && attempt.cause->role != Role::Unrecognised) {
         return true;
     }
     return std::ranges::any_of(attempt.unsurvivedFaults(), [&](const Fault& fault) {
         const bool final = fault.role == Role::Timeout && fault.record.time >= attempt.lastProgress;
-        return final || (fault.signature != nullptr && fault.signature->status);
+        return final || statusShownBy(fault);
     });
 }
 
 Status statusFromFaults(const Attempt& attempt) {
+    if (attempt.cause != nullptr && statusShownBy(*attempt.cause)) {
+        return *statusShownBy(*attempt.cause);
+    }
     for (const Fault& fault : attempt.unsurvivedFaults()) {
-        if (fault.signature != nullptr && fault.signature->status) {
-            return *fault.signature->status;
+        if (const auto status = statusShownBy(fault)) {
+            return *status;
         }
     }
     return Status::Failed;

@@ -22,24 +22,21 @@ std::optional<StepNumber> heldStep(const Attempt& attempt, const Phase& phase) {
     return after == attempt.steps.begin() ? std::nullopt : std::optional(std::prev(after)->last);
 }
 
+bool isCheckpoint(const Phase& phase) {
+    return phase.state == State::CheckpointSave || phase.state == State::CheckpointLoad;
+}
+
 /// The highest step that survives the end of the run.
 StepNumber lastDurableStep(const std::vector<Attempt>& attempts) {
     if (attempts.empty() || !attempts.back().interrupted) {
         return everyStep;
     }
-    bool anyCheckpoint = false;
-    for (const Attempt& attempt : std::views::reverse(attempts)) {
-        for (const Phase& phase : std::views::reverse(attempt.phases)) {
-            if (phase.state != State::CheckpointSave && phase.state != State::CheckpointLoad) {
-                continue;
-            }
-            if (const auto step = heldStep(attempt, phase); step && phase.ok) {
-                return *step;
-            }
-            anyCheckpoint = anyCheckpoint || !phase.ok;
-        }
-    }
-    return anyCheckpoint ? -1 : everyStep;
+    const auto failed = [](const Attempt& attempt) {
+        return std::ranges::any_of(
+            attempt.phases, [](const Phase& phase) { return isCheckpoint(phase) && !phase.ok; });
+    };
+    return lastDurableCheckpoint(attempts).second.value_or(
+        std::ranges::any_of(attempts, failed) ? -1 : everyStep);
 }
 
 /// Splits off the first `count` of several averaged steps.
@@ -58,6 +55,19 @@ Step takeFirstSteps(Step& steps, std::int64_t count) {
 }
 
 } // namespace
+
+std::pair<const Phase*, std::optional<StepNumber>>
+lastDurableCheckpoint(std::span<const Attempt> attempts) {
+    for (const Attempt& attempt : std::views::reverse(attempts)) {
+        for (const Phase& phase : std::views::reverse(attempt.phases)) {
+            if (const auto step =
+                    isCheckpoint(phase) && phase.ok ? heldStep(attempt, phase) : std::nullopt) {
+                return {&phase, step};
+            }
+        }
+    }
+    return {};
+}
 
 void markRollbacks(std::vector<Attempt>& attempts) {
     StepNumber highestKept = lastDurableStep(attempts);

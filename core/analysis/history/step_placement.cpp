@@ -55,6 +55,8 @@ private:
         if (!strides.empty()) {
             stride_ = std::max<StepNumber>(1, quantileInPlace(strides, 0.5));
             recordsSpanStride_ = median(std::move(pauses)) < usualLength_ / 2;
+        } else if (attempt_->logsMeans) {
+            stride_ = std::max<StepNumber>(1, finished_.front().number);
         }
     }
 
@@ -68,12 +70,17 @@ private:
 
     /// In a log of every Nth step, the first line stands for those before it too.
     void placeFirst(const JobStep& logged) {
-        std::int64_t count = std::min(stride_, logged.number - resumedFrom(*attempt_).value_or(0));
+        const bool fromZero = logged.number + 1 == stride_ && attempt_->logsMeans;
+        std::int64_t count =
+            fromZero ? stride_
+                     : std::min(stride_, logged.number - resumedFrom(*attempt_).value_or(0));
         TimeRange range = logged.range;
         if (count > 1 && count <= longestStride && !recordsSpanStride_) {
-            const double room = ratio(range.begin - attempt_->range.begin, usualLength_);
+            const Duration each = attempt_->logsMeans ? range.length() : usualLength_;
+            const Duration slack = attempt_->logsMeans ? each / 2 : Duration();
+            const double room = ratio(range.begin + slack - attempt_->range.begin, each);
             count = room >= static_cast<double>(count - 1) ? count : 1;
-            range.begin -= usualLength_ * (count - 1);
+            range.begin -= each * (count - 1);
         }
         count = count > 1 && count <= longestStride ? count : 1;
         add(logged, logged.number, count, range, count > 1);
@@ -142,7 +149,8 @@ void placeSteps(std::vector<Attempt>& attempts) {
     for (Attempt& attempt : attempts) {
         StepPlacer(attempt).place();
         const Attempt* next = &attempt == &attempts.back() ? nullptr : &attempt + 1;
-        if (attempt.logged.empty() && lacksItsLog(attempt, next, highest)) {
+        if (attempt.logged.empty() && attempt.unlogged.empty() &&
+            lacksItsLog(attempt, next, highest)) {
             attempt.unlogged.push_back(attempt.range);
         }
         for (const JobStep& step : attempt.logged) {

@@ -2,6 +2,7 @@
 
 #include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/slowdowns/telemetry.h"
+#include "core/analysis/slowdowns/timer_growth.h"
 #include "core/analysis/statistics.h"
 #include "core/model/units.h"
 
@@ -239,9 +240,13 @@ std::vector<std::string> telltaleLabels(const Finding& finding, const RankMap& r
 void diagnoseSlowdowns(History& history, const CaseFile& file, std::span<const Source> sources) {
     const TelemetryReader reader(file, sources, history);
     history.utilisation = reader.utilisation();
+    const bool timed = std::ranges::count(sources, "megatron-log", &Source::format) > 0;
     for (Finding& finding : history.findings) {
         Cause& words = finding.words;
         const bool byRank = !words.ranks.empty();
+        if (timed && finding.cause != SlowCause::Pause) {
+            explainByTimers(reader.around(finding.range), finding);
+        }
         if (!byRank && finding.cause != SlowCause::Network) {
             continue;
         }

@@ -49,7 +49,7 @@ Excess excessOf(std::vector<double> values, const std::vector<std::size_t>& heal
     return excess;
 }
 
-std::vector<Shift> shiftsIn(const Excess& excess, double step) {
+std::vector<Shift> shiftsIn(const Excess& excess, double step, double resolution) {
     const double unit = std::max(0.8 * excess.noise, leastUnit * step);
     ShiftDetector detector;
     std::vector<Shift> shifts;
@@ -57,7 +57,7 @@ std::vector<Shift> shiftsIn(const Excess& excess, double step) {
         auto shift = i < excess.values.size()
                          ? detector.add(i, static_cast<float>(excess.values[i] / unit))
                          : detector.finish();
-        if (!shift || excess.meanOver(*shift) < leastSlowdown * step) {
+        if (!shift || excess.meanOver(*shift) < std::max(leastSlowdown * step, resolution)) {
             continue;
         }
         // Noise just outside a sharp edge gets counted in; a ramp must keep its low end.
@@ -73,10 +73,21 @@ std::vector<Shift> shiftsIn(const Excess& excess, double step) {
     return shifts;
 }
 
+/// The means of a log with stamps in whole seconds move in jumps, and one jump is no slowdown.
+double resolutionOf(std::span<const Pace> paces) {
+    const auto coarse = std::ranges::count_if(paces, [](const Pace& pace) {
+        return pace.step->averaged && pace.step->worked % std::chrono::seconds(1) == Duration();
+    });
+    return 2 * coarse > std::ssize(paces)
+               ? 1.01 / static_cast<double>(paces[paces.size() / 2].step->count)
+               : 0;
+}
+
 class ShiftAnalysis {
 public:
     ShiftAnalysis(const std::vector<Pace>& paces, Shift regime)
-        : paces_(std::span(paces).subspan(regime.first, regime.length())), offset_(regime.first) {
+        : paces_(std::span(paces).subspan(regime.first, regime.length())), offset_(regime.first),
+          resolution_(resolutionOf(paces_)) {
         const auto seriesOf = [&](auto valueOf) {
             std::vector<double> values(paces_.size());
             std::ranges::transform(paces_, values.begin(),
@@ -133,7 +144,7 @@ private:
 
     void findCandidates() {
         for (const Part part : allOf<Part>()) {
-            for (const Shift shift : shiftsIn(parts_[part], total_.level)) {
+            for (const Shift shift : shiftsIn(parts_[part], total_.level, resolution_)) {
                 // Time that only moved between parts is no loss; nor is a part to blame for growing
                 // in step with the work.
                 const bool alongWithWork =
@@ -148,7 +159,7 @@ private:
                 }
             }
         }
-        for (const Shift shift : shiftsIn(total_, total_.level)) {
+        for (const Shift shift : shiftsIn(total_, total_.level, resolution_)) {
             if (std::ranges::none_of(candidates_, [&](const Candidate& c) {
                     return c.shift.overlapWith(shift) > 0;
                 })) {
@@ -184,6 +195,7 @@ private:
 
     std::span<const Pace> paces_;
     std::size_t offset_;
+    double resolution_;
     Excess total_;
     Excess stage_;
     PerEnum<Part, Excess> parts_;

@@ -1,18 +1,22 @@
 #include "core/analysis/slowdowns/telemetry.h"
 
+#include "core/analysis/assembly/host_names.h"
 #include "core/model/text.h"
 
 #include <re2/re2.h>
+
+#include <utility>
 
 namespace badput {
 namespace {
 
 constexpr double metricScale = 1e6;
 
-/// "Node7.cluster:9400" and "node7" are one host. An address keeps its dots.
-std::string shortHost(std::string_view host) {
-    const bool address = !host.empty() && host.front() >= '0' && host.front() <= '9';
-    return lowercase(host.substr(0, host.find_first_of(address ? ":" : ".:")));
+Time onRunClock(const History& history, SourceId source, Time time) {
+    const std::vector<SourceClock>& clocks = history.assembly->clocks;
+    return time == undated || indexOf(source) >= clocks.size()
+               ? time
+               : clocks[indexOf(source)].toUtc(time);
 }
 
 /// Evenly spread, so that reading stays quick however much was logged.
@@ -28,9 +32,11 @@ std::vector<ChunkInfo> atMost(std::size_t most, std::vector<ChunkInfo> chunks) {
 
 class DeviceIndex {
 public:
-    DeviceIndex(const RankMap& ranks, Time time, std::span<const Source> sources,
+    DeviceIndex(const History& history, Time time, std::span<const Source> sources,
                 std::vector<Device>& devices)
-        : ranks_(&ranks), time_(time), sources_(sources), devices_(&devices) {
+        : ranks_(&history.ranks), names_(*history.assembly), time_(time), sources_(sources),
+          devices_(&devices) {
+        const RankMap& ranks = history.ranks;
         for (const Rank rank : ranks.ranks()) {
             if (const RankRecord& place = *ranks.at(rank, time); !place.host.empty()) {
                 hosts_[shortHost(place.host)].push_back(&place);
@@ -55,27 +61,18 @@ private:
 
     /// nvidia-smi and dcgmi print no host, so their file's name or folder must.
     std::string hostOfFile(SourceId source) const {
-        const std::string name =
-            lowercase(indexOf(source) < sources_.size() ? sources_[indexOf(source)].name : "");
-        for (const auto& entry : hosts_) {
-            if (hosts_.size() == 1 ||
-                (name.find(entry.first) != std::string::npos &&
-                 RE2::PartialMatch(name, "(^|[^a-z0-9])" + RE2::QuoteMeta(entry.first) +
-                                             "($|[^a-z0-9])"))) {
-                return entry.first;
-            }
-        }
-        return {};
+        const std::string host =
+            indexOf(source) < sources_.size() ? names_.inPath(sources_[indexOf(source)].name) : "";
+        return host.empty() && hosts_.size() == 1 ? hosts_.begin()->first : host;
     }
 
     std::size_t add(const MetricRecord& sample) {
-        Device device{std::string(sample.host), std::nullopt,
-                      !sample.rank && !sample.gpuIndex && sample.pci.empty()};
+        Device device{sample.host.empty() && !sample.rank ? hostOfFile(sample.source)
+                                                          : std::string(sample.host),
+                      std::nullopt, !sample.rank && !sample.gpuIndex && sample.pci.empty()};
         if (sample.rank) {
             device = {ranks_->hostOf(*sample.rank, time_), *sample.rank};
-        } else if (const auto host = hosts_.find(sample.host.empty() ? hostOfFile(sample.source)
-                                                                     : shortHost(sample.host));
-                   host != hosts_.end()) {
+        } else if (const auto host = hosts_.find(shortHost(device.host)); host != hosts_.end()) {
             device.host = host->second.front()->host;
             for (const RankRecord* place : host->second) {
                 const bool byAddress = !sample.pci.empty() && !place->pci.empty();
@@ -90,6 +87,7 @@ private:
     }
 
     const RankMap* ranks_;
+    HostNames names_;
     Time time_;
     std::span<const Source> sources_;
     std::vector<Device>* devices_;
@@ -124,13 +122,34 @@ void addSample(const MetricRecord& sample, TimeRange range, bool during, Samples
 TelemetryReader::TelemetryReader(const CaseFile& file, std::span<const Source> sources,
                                  const History& history)
     : file_(&file), sources_(sources), history_(&history),
-      chunks_(file.chunks(ChunkKind::Metrics)) {}
+      chunks_(file.chunks(ChunkKind::Metrics)) {
+    for (ChunkInfo& chunk : chunks_) {
+        const TimeRange stored = std::exchange(chunk.range, {Time::max(), Time::min()});
+        for (const SourceId source : chunk.sources) {
+            chunk.range = chunk.range.unitedWith({onRunClock(history, source, stored.begin),
+                                                  onRunClock(history, source, stored.end)});
+        }
+    }
+}
 
 Telemetry TelemetryReader::around(TimeRange stretch) const {
-    Telemetry telemetry;
-    telemetry.range =
+    return within(
         TimeRange{stretch.begin - stretch.length() * 2 / 3, stretch.end + stretch.length() / 3}
-            .clippedTo(history_->window);
+            .clippedTo(history_->window),
+        stretch);
+}
+
+RowBatch<MetricRecord> TelemetryReader::samplesOf(const ChunkInfo& chunk) const {
+    RowBatch<MetricRecord> batch = file_->rows<MetricRecord>(chunk);
+    for (MetricRecord& sample : batch.rows) {
+        sample.start = onRunClock(*history_, sample.source, sample.start);
+    }
+    return batch;
+}
+
+Telemetry TelemetryReader::within(TimeRange range, TimeRange stretch) const {
+    Telemetry telemetry;
+    telemetry.range = range;
     const bool withUndated = ratio(stretch.length(), history_->window.length()) > 0.7;
     std::vector<ChunkInfo> chunks = chunks_;
     std::erase_if(chunks, [&](const ChunkInfo& chunk) {
@@ -138,9 +157,9 @@ Telemetry TelemetryReader::around(TimeRange stretch) const {
             chunk.range.end >= telemetry.range.begin && chunk.range.begin <= telemetry.range.end;
         return !inRange && (!withUndated || chunk.range.begin != undated);
     });
-    DeviceIndex devices(history_->ranks, stretch.middle(), sources_, telemetry.devices);
+    DeviceIndex devices(*history_, stretch.middle(), sources_, telemetry.devices);
     for (const ChunkInfo& chunk : atMost(120, std::move(chunks))) {
-        const RowBatch<MetricRecord> batch = file_->rows<MetricRecord>(chunk);
+        const RowBatch<MetricRecord> batch = samplesOf(chunk);
         for (const MetricRecord& sample : batch.rows) {
             const bool during =
                 sample.start == undated ? withUndated : stretch.contains(sample.start);
@@ -171,7 +190,7 @@ Utilisation TelemetryReader::utilisation() const {
                 interval->state == State::Training);
     };
     for (const ChunkInfo& chunk : atMost(6, chunks_)) {
-        const RowBatch<MetricRecord> batch = file_->rows<MetricRecord>(chunk);
+        const RowBatch<MetricRecord> batch = samplesOf(chunk);
         for (const MetricRecord& sample : batch.rows) {
             if (const auto usage = fromName<Usage>(sample.name);
                 usage && inTraining(sample.start)) {

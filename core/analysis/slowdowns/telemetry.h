@@ -38,10 +38,14 @@ public:
     /// The stretch with some time before and after it. Samples without a time count only for a
     /// stretch that is nearly the whole run.
     Telemetry around(TimeRange stretch) const;
+    /// The same, with `range` in place of that margin.
+    Telemetry within(TimeRange range, TimeRange stretch) const;
     /// The mean of each metric over some of the samples taken in kept steps, and over undated ones.
     Utilisation utilisation() const;
 
 private:
+    RowBatch<MetricRecord> samplesOf(const ChunkInfo& chunk) const;
+
     const CaseFile* file_;
     std::span<const Source> sources_;
     const History* history_;

@@ -15,6 +15,28 @@ namespace {
 constexpr std::int64_t summaryColumns = 512;
 constexpr std::int64_t mostSummaryCells = std::int64_t{8} << 20U;
 
+void writePlacedSteps(CaseWriter& file, const Assembly& assembly, Progress& progress) {
+    const std::vector<ChunkInfo> chunks = file.chunks(ChunkKind::Steps);
+    progress.begin("Placing steps", rowsIn(chunks));
+    RowPool<StepRecord> pool(
+        [&](const PackedChunk& chunk) { file.add(ChunkKind::PlacedSteps, chunk); });
+    for (const ChunkInfo& chunk : chunks) {
+        for (RowBatch batch = file.rows<StepRecord>(chunk); StepRecord & step : batch.rows) {
+            if (assembly.place(step)) {
+                pool.add(step);
+            }
+        }
+        if (pool.size() >= mostChunkRows) {
+            pool.flush();
+        }
+        progress.advance(chunk.rows);
+    }
+    for (const StepRecord& step : assembly.madeSteps) {
+        pool.add(step);
+    }
+    pool.flush();
+}
+
 TraceResults deriveTraces(CaseWriter& file, const Facts& facts, const UserSettings& user,
                           Progress& progress) {
     const RunSettings settings(facts.settings, user, Time::max());
@@ -32,10 +54,14 @@ TraceResults deriveTraces(CaseWriter& file, const Facts& facts, const UserSettin
 
 } // namespace
 
-ChunkKind stepChunkKind(const CaseFile& file, const Facts& facts) {
+ChunkKind stepChunkKind(const CaseFile& file, const Assembly& assembly) {
+    const Facts& facts = assembly.facts;
     const bool logged =
         !facts.jobs.empty() || !facts.phases.empty() || file.hasChunks(ChunkKind::Steps);
-    return logged ? ChunkKind::Steps : ChunkKind::TraceSteps;
+    if (!logged) {
+        return ChunkKind::TraceSteps;
+    }
+    return assembly.movesSteps() ? ChunkKind::PlacedSteps : ChunkKind::Steps;
 }
 
 std::string analysisStamp(const CaseFile& file, const UserSettings& user) {
@@ -46,16 +72,26 @@ std::string analysisStamp(const CaseFile& file, const UserSettings& user) {
             stamp += fmt::format("\n{}={}", key, setting->second);
         }
     }
+    for (const auto& [key, value] : user) {
+        if (key == "experiment" || key.starts_with("zone") || key.starts_with(offsetPrefix)) {
+            stamp += fmt::format("\n{}={}", key, value);
+        }
+    }
     return stamp;
 }
 
 void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress) {
     file.resetDerived();
-    const Facts facts = file.facts();
+    const Assembly assembly = assemble(file, user);
+    const Facts& facts = assembly.facts;
+    const ChunkKind kind = stepChunkKind(file, assembly);
+    if (kind == ChunkKind::PlacedSteps) {
+        writePlacedSteps(file, assembly, progress);
+    }
     TraceResults traces = deriveTraces(file, facts, user, progress);
     const RankMap ranks = mapRanks(facts, traces.profiles);
 
-    const std::vector<ChunkInfo> chunks = file.chunks(stepChunkKind(file, facts));
+    const std::vector<ChunkInfo> chunks = file.chunks(kind);
     const std::int64_t rows = rowsIn(chunks);
     progress.begin("Analysing steps", rows);
     TimeRange whole = chunks.empty() ? TimeRange() : chunks.front().range;

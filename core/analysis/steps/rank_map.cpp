@@ -46,7 +46,9 @@ RankMap::RankMap(std::vector<RankRecord> records) {
     for (RankRecord& record : records) {
         std::vector<RankRecord>& history = placements_[record.rank];
         if (!history.empty()) {
-            inherit(record, history.back());
+            if (!record.unplaced) {
+                inherit(record, history.back());
+            }
             if (record.from == history.back().from) {
                 history.pop_back();
             }

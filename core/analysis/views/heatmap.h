@@ -49,12 +49,29 @@ struct Outline {
     std::size_t lastBand = 0;
 };
 
+/// What a heatmap of hosts has in place of a measure.
+struct HostView {
+    struct Mark {
+        Time time;
+        std::size_t band = 0;
+        std::string title;
+        bool primary = false;
+    };
+
+    std::string title; ///< Of the telemetry that shades it; empty if there is none.
+    std::string unit;
+    std::string hint; ///< What would give ranks.
+    std::vector<Mark> faults;
+};
+
 struct Heatmap {
     Measure measure = Measure::Excess;
     Grouping grouping = Grouping::ByRank;
     std::vector<StepSpan> columns;
     std::vector<HeatBand> bands;
     std::vector<Outline> outlines;
+    std::optional<HostView>
+        hosts; ///< Set where no rank logged its steps. A cell's rank is then its band.
     std::size_t firstRow = 0;
     std::size_t rowsShown = 0;
     std::size_t rowsInAll = 0;

@@ -1,0 +1,258 @@
+#include "core/analysis/assembly/assembly.h"
+
+#include "core/analysis/assembly/experiments.h"
+#include "core/analysis/assembly/fault_placement.h"
+#include "core/analysis/assembly/google_marks.h"
+#include "core/analysis/assembly/host_names.h"
+#include "core/analysis/statistics.h"
+#include "core/model/text.h"
+#include "core/model/units.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+namespace badput {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Where Badput's own events say that the job ran.
+std::optional<TimeRange> spanOfEvents(const CaseFile& file, const Facts& facts,
+                                      std::span<const SourceClock> clocks) {
+    std::optional<TimeRange> span;
+    const auto cover = [&](TimeRange range) { span = range.unitedWith(span.value_or(range)); };
+    std::vector<bool> launched(clocks.size());
+    for (const LaunchRecord& launch : facts.launches) {
+        launched.at(indexOf(launch.where.source)) = true;
+    }
+    for (const JobRecord& job : facts.jobs) {
+        cover({job.time, job.time});
+    }
+    for (const ChunkInfo& chunk : file.chunks(ChunkKind::Steps)) {
+        if (std::ranges::none_of(chunk.sources,
+                                 [&](SourceId id) { return launched.at(indexOf(id)); })) {
+            const SourceClock& clock = clocks[indexOf(chunk.sources.front())];
+            cover({clock.toUtc(chunk.range.begin), clock.toUtc(chunk.range.end)});
+        }
+    }
+    return span;
+}
+
+class Assembler {
+public:
+    Assembler(Assembly& assembly, std::optional<TimeRange> events)
+        : assembly_(&assembly), facts_(&assembly.facts), events_(events),
+          eventsHaveStarts_(std::ranges::count(facts_->jobs, JobEvent::Start, &JobRecord::event) >
+                            0),
+          placesGiven_(!facts_->ranks.empty()) {}
+
+    void add(LaunchGroup& group, const LaunchGroup* next) {
+        const bool besideEvents =
+            events_ &&
+            (!group.dated || group.range.overlaps({events_->begin - 1h, events_->end + 1h}));
+        if (besideEvents && !group.dated) {
+            group.range = {events_->end, events_->end};
+        }
+        placeFaults(group);
+        if (!besideEvents || (group.narrated && !eventsHaveStarts_)) {
+            addJobs(group, next);
+            addDetails(group);
+        }
+        chooseSteps(group);
+        addPlaces(group);
+        std::ranges::move(group.facts.faults, std::back_inserter(facts_->faults));
+        std::ranges::move(group.facts.phases, std::back_inserter(facts_->phases));
+        // Each of thousands of ranks' logs may repeat a setting.
+        std::ranges::stable_sort(group.facts.settings, std::greater(), &SettingRecord::origin);
+        std::set<std::string> given;
+        for (SettingRecord& setting : group.facts.settings) {
+            if (given.insert(setting.key).second) {
+                setting.from = group.range.begin;
+                facts_->settings.push_back(std::move(setting));
+            }
+        }
+    }
+
+    void leaveOut(const LaunchRecord& launch) {
+        if (launch.steps > 0) {
+            assembly_->dropped[launch.where.source].emplace_back(launch.where.line,
+                                                                 launch.lastLine);
+        }
+    }
+
+private:
+    void addJobs(LaunchGroup& group, const LaunchGroup* next) {
+        if (next != nullptr) {
+            group.range.end = std::clamp(next->range.begin, group.range.begin, group.range.end);
+        }
+        if (group.submitted) {
+            facts_->jobs.push_back({std::min(*group.submitted, group.range.begin), JobEvent::Submit,
+                                    Status::Unknown, group.jobId, group.beginsAt});
+        }
+        facts_->jobs.push_back(
+            {group.range.begin, JobEvent::Start, Status::Unknown, group.jobId, group.beginsAt});
+        Status status = settledStatus(group);
+        // A log that just stops shows no end; if another attempt follows, that was its end.
+        if (status == Status::Unknown && !endsInTrouble(group) && next != nullptr &&
+            group.narrated && group.range.end > group.lastProgress) {
+            status = Status::Failed;
+        }
+        if (status != Status::Unknown || endsInTrouble(group) || !group.narrated) {
+            facts_->jobs.push_back(
+                {group.range.end, JobEvent::End, status, group.jobId, group.endsAt});
+        }
+    }
+
+    void addDetails(const LaunchGroup& group) {
+        LoggedAttempt& attempt = assembly_->attempts.emplace_back();
+        attempt.range = group.range;
+        attempt.narrated = group.narrated;
+        attempt.hosts = group.hosts;
+        for (const ArgumentRecord& argument : group.facts.arguments) {
+            attempt.arguments.emplace(argument.key, argument.value);
+        }
+    }
+
+    /// Several sources may tell of the same steps. Those by rank win, then those with real times.
+    void chooseSteps(LaunchGroup& group) {
+        std::ranges::stable_sort(group.launches, std::greater(), [](const LaunchRecord& launch) {
+            return std::tuple(launch.perRank, !launch.estimated, launch.steps);
+        });
+        std::vector<const LaunchRecord*> kept;
+        for (const LaunchRecord& launch : group.launches) {
+            const auto repeats = [&](const LaunchRecord* other) {
+                const StepNumber shared = std::min(launch.lastStep, other->lastStep) -
+                                          std::max(launch.firstStep, other->firstStep);
+                return 2 * shared >= launch.lastStep - launch.firstStep;
+            };
+            if (launch.steps > 0 && !launch.perRank && std::ranges::any_of(kept, repeats)) {
+                leaveOut(launch);
+            } else if (launch.steps > 0) {
+                kept.push_back(&launch);
+            }
+        }
+        if (!assembly_->attempts.empty() && assembly_->attempts.back().range == group.range) {
+            assembly_->attempts.back().estimated =
+                std::ranges::any_of(kept, &LaunchRecord::estimated);
+        }
+        std::ranges::move(group.steps, std::back_inserter(assembly_->madeSteps));
+    }
+
+    /// A rank that this attempt's logs do not place is nowhere, not where it was before.
+    void addPlaces(LaunchGroup& group) {
+        if (placesGiven_) {
+            return;
+        }
+        std::map<Rank, RankRecord> now;
+        for (RankRecord& record : group.facts.ranks) {
+            if (RankRecord& place = now[record.rank];
+                place.pci.empty() && !(place.gpuIndex && !record.gpuIndex)) {
+                place = std::move(record);
+            }
+        }
+        for (const auto& [rank, host] : hostsBefore_) {
+            now.try_emplace(rank, RankRecord{rank, {}, {}, {}, {}, {}, {}, group.beginsAt, true});
+        }
+        firstBegin_ = std::min(firstBegin_, group.range.begin);
+        for (auto& [rank, place] : now) {
+            const auto [before, isNew] = hostsBefore_.try_emplace(rank, place.host);
+            if (isNew && firstBegin_ < group.range.begin) {
+                facts_->ranks.push_back({rank, firstBegin_, {}, {}, {}, {}, {}, place.where, true});
+            }
+            if (isNew || std::exchange(before->second, place.host) != place.host) {
+                place.from = group.range.begin;
+                facts_->ranks.push_back(std::move(place));
+            }
+        }
+    }
+
+    Assembly* assembly_;
+    Facts* facts_;
+    std::optional<TimeRange> events_;
+    bool eventsHaveStarts_;
+    bool placesGiven_;
+    std::map<Rank, std::string> hostsBefore_;
+    Time firstBegin_ = Time::max();
+};
+
+/// A host's kernel log covers other jobs too.
+void screenKernelFaults(Assembly& assembly, std::span<const Source> sources) {
+    const HostNames names(assembly);
+    const bool logged = !assembly.attempts.empty();
+    std::erase_if(assembly.facts.faults, [&](FaultRecord& fault) {
+        const Source& source = sources[indexOf(fault.where.source)];
+        if (source.format != kernelLogName) {
+            return false;
+        }
+        fault.host = fault.host.empty() ? names.inPath(source.name) : names.spelling(fault.host);
+        const LoggedAttempt* attempt = assembly.attemptAt(fault.time);
+        const bool elsewhere = attempt != nullptr && !attempt->hosts.empty() &&
+                               !fault.host.empty() &&
+                               std::ranges::count(attempt->hosts, fault.host) == 0;
+        return logged && (elsewhere || attempt == nullptr || fault.time > attempt->range.end + 1h);
+    });
+}
+
+} // namespace
+
+bool Assembly::movesSteps() const {
+    return !madeSteps.empty() || !dropped.empty() ||
+           std::ranges::any_of(clocks, &SourceClock::moves);
+}
+
+bool Assembly::place(StepRecord& step) const {
+    if (const auto lines = dropped.find(step.source);
+        lines != dropped.end() && std::ranges::any_of(lines->second, [&](const auto& range) {
+            return range.first <= step.line && step.line <= range.second;
+        })) {
+        return false;
+    }
+    step.start = clocks.at(indexOf(step.source)).toUtc(step.start);
+    return true;
+}
+
+const LoggedAttempt* Assembly::attemptAt(Time time) const {
+    const auto later = std::ranges::upper_bound(
+        attempts, time, {}, [](const LoggedAttempt& attempt) { return attempt.range.begin; });
+    return later == attempts.begin() ? nullptr : &*std::prev(later);
+}
+
+Assembly assemble(const CaseFile& file, const UserSettings& user) {
+    Assembly assembly;
+    const std::vector<Source> sources = file.sources();
+    Facts& facts = assembly.facts = file.facts();
+    nameJobsAfterFiles(facts.launches, sources);
+    assembly.clocks = findClocks(sources, facts, user);
+    moveToUtc(facts, assembly.clocks);
+    const auto events = spanOfEvents(file, facts, assembly.clocks);
+
+    std::vector<Launch> launches = takeLaunches(facts);
+    std::ranges::move(launchesOfMarks(std::exchange(facts.marks, {})),
+                      std::back_inserter(launches));
+    assembly.hangs = findHangs(facts.pending, sources);
+    joinDumps(launches, assembly.hangs, sources);
+    std::vector<LaunchGroup> groups = groupLaunches(std::move(launches), sources);
+    const std::vector<std::size_t> belongsTo = findExperiments(groups, user, assembly);
+
+    Assembler assembler(assembly, events);
+    std::vector<LaunchGroup*> chosen;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        if (belongsTo[i] == assembly.chosen) {
+            chosen.push_back(&groups[i]);
+            continue;
+        }
+        for (const LaunchRecord& launch : groups[i].launches) {
+            assembler.leaveOut(launch);
+        }
+    }
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+        assembler.add(*chosen[i], i + 1 < chosen.size() ? chosen[i + 1] : nullptr);
+    }
+    screenKernelFaults(assembly, sources);
+    facts.arguments.clear();
+    return assembly;
+}
+
+} // namespace badput

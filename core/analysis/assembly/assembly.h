@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/analysis/assembly/clocks.h"
+#include "core/analysis/assembly/wait_graph.h"
+#include "core/store/case_file.h"
+
+/// Puts the logs of a run together: on one clock, attempt by attempt, one experiment at a time.
+namespace badput {
+
+struct Experiment {
+    std::string name;
+    TimeRange range;
+    std::int64_t attempts = 0;
+    std::optional<StepNumber> lastStep;
+};
+
+/// What the logs tell of an attempt beyond its records.
+struct LoggedAttempt {
+    TimeRange range;
+    bool narrated = false;  ///< Otherwise nothing says what it did before its end.
+    bool estimated = false; ///< Its steps have no times of their own.
+    std::vector<std::string> hosts;
+    std::map<std::string, std::string> arguments;
+};
+
+struct Assembly {
+    Facts facts;                     ///< In UTC, and of the chosen experiment alone.
+    std::vector<SourceClock> clocks; ///< By source.
+    std::vector<Experiment> experiments;
+    std::size_t chosen = 0;
+    std::vector<LoggedAttempt> attempts;
+    std::vector<Hang> hangs;
+    std::vector<std::string> notes;
+
+    std::vector<StepRecord> madeSteps; ///< From marks, which hold no steps as such.
+    /// The first and last lines of the launches whose steps are left out.
+    std::map<SourceId, std::vector<std::pair<std::int64_t, std::int64_t>>> dropped;
+
+    /// Whether the stored steps need `place`, or `madeSteps` added.
+    bool movesSteps() const;
+    /// Puts a stored step on the run's clock. False if it is left out.
+    bool place(StepRecord& step) const;
+    /// Null where the records are Badput's own events.
+    const LoggedAttempt* attemptAt(Time time) const;
+};
+
+Assembly assemble(const CaseFile& file, const UserSettings& user);
+
+} // namespace badput

@@ -1,0 +1,91 @@
+#include "core/analysis/assembly/fault_placement.h"
+
+#include "core/io/patterns.h"
+#include "core/rules/signatures.h"
+
+namespace badput {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// When the first rank that timed out had begun to wait.
+std::optional<Time> hangStartOf(const LaunchGroup& group) {
+    static const RE2 waited(R"(ran for (\d{1,10}) milliseconds)", RE2::Latin1);
+    std::optional<Time> start;
+    for (const FaultRecord& fault : group.facts.faults) {
+        if (std::int64_t length = 0; !fault.estimated && !(fault.time < group.lastProgress) &&
+                                     contains(fault.message, waited, &length)) {
+            start = std::min(start.value_or(fault.time),
+                             fault.time - std::chrono::milliseconds(length));
+        }
+    }
+    return start;
+}
+
+/// Whether the job is known to have got further after this time.
+bool gotPast(const LaunchGroup& group, Time time, std::optional<Time> hangStart) {
+    if (group.lastProgress) {
+        return time + 1s < *group.lastProgress; // Some stamps are whole seconds.
+    }
+    return time + 10min < hangStart.value_or(group.range.end - 30min);
+}
+
+template <class Test>
+bool anyUnsurvived(const LaunchGroup& group, Test test) {
+    const auto table = SignatureTable::current();
+    return std::ranges::any_of(group.facts.faults, [&](const FaultRecord& fault) {
+        const Signature* signature = fault.survived ? nullptr : table->find(fault.message);
+        return !fault.survived && (signature == nullptr || test(*signature));
+    });
+}
+
+} // namespace
+
+void placeFaults(LaunchGroup& group) {
+    const auto hangStart = hangStartOf(group);
+    Duration order{};
+    for (FaultRecord& fault : group.facts.faults) {
+        if (!fault.estimated) {
+            fault.survived = group.lastProgress && gotPast(group, fault.time, {});
+            continue;
+        }
+        fault.survived = fault.latest && gotPast(group, *fault.latest, hangStart);
+        const Time earliest = std::max(fault.time, group.range.begin);
+        const Time latest = std::clamp(fault.latest.value_or(group.range.end) - 1ms, earliest,
+                                       std::max(earliest, group.range.end));
+        Time time = earliest;
+        if (hangStart && TimeRange{earliest, latest}.touches(*hangStart)) {
+            time = *hangStart;
+        } else if (!group.lastProgress && fault.latest) {
+            time = latest; // A crash mostly comes just before the lines of the teardown.
+        }
+        // A nanosecond for each keeps them in the order of their lines.
+        order += Duration(1);
+        fault.time =
+            (fault.survived ? earliest : std::max(time, group.lastProgress.value_or(time))) + order;
+        group.range.end = fault.survived ? group.range.end : std::max(group.range.end, fault.time);
+    }
+}
+
+bool endsInTrouble(const LaunchGroup& group) {
+    return anyUnsurvived(
+        group, [](const Signature& signature) { return signature.role != Role::Harmless; });
+}
+
+Status settledStatus(const LaunchGroup& group) {
+    // Scripts exit with 0 after a failed srun; and much goes wrong in the teardown of a good run.
+    const bool saveFailed = std::ranges::any_of(group.facts.phases, [&](const PhaseRecord& phase) {
+        return !phase.ok && phase.step == group.lastStep;
+    });
+    const bool lenient = group.logStatus == Status::Completed && !saveFailed;
+    const bool failed = anyUnsurvived(group, [&](const Signature& signature) {
+        return lenient ? signature.role == Role::Primary && !signature.status
+                       : signature.role <= Role::Timeout || signature.status;
+    });
+    const bool ownStop = group.logStatus != Status::Unknown &&
+                         (group.schedulerStatus <= Status::Completed || lenient);
+    const Status status = ownStop ? group.logStatus : group.schedulerStatus;
+    return status == Status::Completed && failed ? Status::Unknown : status;
+}
+
+} // namespace badput

@@ -1,0 +1,49 @@
+#include "core/analysis/assembly/host_names.h"
+
+#include "core/io/patterns.h"
+#include "core/model/text.h"
+
+namespace badput {
+
+HostNames::HostNames(const Assembly& assembly) {
+    for (const LoggedAttempt& attempt : assembly.attempts) {
+        for (const std::string& host : attempt.hosts) {
+            byShortName_.try_emplace(shortHost(host), host);
+        }
+    }
+    for (const RankRecord& place : assembly.facts.ranks) {
+        if (!place.host.empty()) {
+            byShortName_.try_emplace(shortHost(place.host), place.host);
+        }
+    }
+}
+
+std::string HostNames::inPath(std::string_view path) const {
+    const std::string name = lowercase(path);
+    const auto isEdge = [&](std::size_t at) {
+        return at == 0 || at == name.size() ||
+               std::isalnum(static_cast<unsigned char>(name[at])) == 0 ||
+               std::isalnum(static_cast<unsigned char>(name[at - 1])) == 0;
+    };
+    for (std::size_t begin = 0; begin < name.size(); ++begin) {
+        for (std::size_t end = name.size(); isEdge(begin) && end > begin; --end) {
+            const auto known =
+                isEdge(end) ? byShortName_.find(std::string_view(name).substr(begin, end - begin))
+                            : byShortName_.end();
+            if (known != byShortName_.end()) {
+                return known->second;
+            }
+        }
+    }
+    static const RE2 gathered(R"((?:^|/)nodes/([^/]+)/)");
+    std::string host;
+    contains(path, gathered, &host);
+    return host;
+}
+
+std::string HostNames::spelling(const std::string& host) const {
+    const auto known = byShortName_.find(shortHost(host));
+    return known == byShortName_.end() ? host : known->second;
+}
+
+} // namespace badput

@@ -1,0 +1,332 @@
+#include "core/analysis/assembly/launch_groups.h"
+
+#include "core/io/files.h"
+#include "core/io/patterns.h"
+#include "core/model/limits.h"
+#include "core/model/text.h"
+
+#include <deque>
+#include <ranges>
+
+namespace badput {
+namespace {
+
+using namespace std::chrono_literals;
+
+TimeRange rangeOf(const LaunchRecord& launch) {
+    const Time begin = launch.begin.value_or(undated);
+    return {begin, std::max(begin, launch.end.value_or(begin))};
+}
+
+Duration distanceBetween(TimeRange a, TimeRange b) {
+    return std::max({a.begin - b.end, b.begin - a.end, Duration()});
+}
+
+bool agree(const std::string& a, const std::string& b) {
+    return a.empty() || b.empty() || a == b;
+}
+
+void fillIfEmpty(std::string& text, const std::string& with) {
+    text = text.empty() ? with : text;
+}
+
+template <class Record>
+void appendAll(std::vector<Record>& to, const std::vector<Record>& from) {
+    to.insert(to.end(), from.begin(), from.end());
+}
+
+class LaunchGrouper {
+public:
+    explicit LaunchGrouper(std::span<const Source> sources) : sources_(sources) {}
+
+    void addNarrated(Launch& launch) {
+        constexpr std::size_t mostSearched = 256;
+        const LaunchRecord& record = launch.record;
+        auto recent = groups_ | std::views::reverse | std::views::take(mostSearched);
+        const auto same = std::ranges::find_if(
+            recent, [&](const LaunchGroup& group) { return isSameLaunch(group, record); });
+        LaunchGroup& group = same != recent.end() ? *same : open(record);
+        group.narrated = true;
+        group.lastProgress = std::max(group.lastProgress, record.lastProgress);
+        group.logStatus = std::max(group.logStatus, record.status);
+        if (record.steps > 0) {
+            group.firstStep =
+                std::min(group.firstStep.value_or(record.firstStep), record.firstStep);
+            group.lastStep = std::max(group.lastStep.value_or(0), record.lastStep);
+        }
+        fillIfEmpty(group.experiment, record.experiment);
+        fillIfEmpty(group.resumes, record.resumes);
+        appendAll(group.steps, launch.steps);
+        share(launch, {&group});
+    }
+
+    /// Errors or dumps, which may cover several launches in one allocation.
+    void addSideView(Launch& launch) {
+        const LaunchRecord& record = launch.record;
+        const TimeRange range = rangeOf(record);
+        const Duration slack = record.kind == LaunchKind::Dump ? 1h : 2min;
+        std::vector<LaunchGroup*> own;
+        std::vector<LaunchGroup*> near;
+        for (LaunchGroup& group : groups_) {
+            if (isOwn(group, record)) {
+                own.push_back(&group);
+            } else if (record.begin && agree(group.jobId, record.jobId) &&
+                       !hasSource(group, record) && distanceBetween(group.range, range) <= slack) {
+                near.push_back(&group);
+            }
+        }
+        std::vector<LaunchGroup*> targets = own.empty() ? near : own;
+        if (record.begin) {
+            // A job may hang in silence for hours, so its errors need not overlap its steps.
+            std::erase_if(targets,
+                          [&](const LaunchGroup* g) { return g->range.begin > range.end + 2min; });
+            const auto overlapping = std::ranges::find_if(targets, [&](const LaunchGroup* g) {
+                return g->range.end >= range.begin || !g->dated;
+            });
+            const bool lastOnly = overlapping == targets.end() || record.kind == LaunchKind::Dump;
+            targets.erase(targets.begin(),
+                          lastOnly && !targets.empty() ? targets.end() - 1 : overlapping);
+        } else if (targets.empty() && groups_.size() == 1) {
+            targets = {&groups_.front()};
+        }
+        if (targets.empty() && (record.kind == LaunchKind::Dump || !launch.facts.faults.empty())) {
+            targets = {&open(record)};
+        }
+        if (!targets.empty()) {
+            share(launch, targets);
+        }
+    }
+
+    void addAllocations(std::span<Launch> allocations) {
+        std::vector<std::vector<LaunchGroup*>> held(allocations.size());
+        for (LaunchGroup& group : groups_) {
+            const auto best = std::ranges::min_element(allocations, {}, [&](const Launch& launch) {
+                return misfit(group, launch.record);
+            });
+            if (best != allocations.end() && misfit(group, best->record) < Duration::max()) {
+                held[static_cast<std::size_t>(best - allocations.begin())].push_back(&group);
+            }
+        }
+        for (std::size_t i = 0; i < allocations.size(); ++i) {
+            const LaunchRecord& record = allocations[i].record;
+            if (held[i].empty()) {
+                held[i] = {&open(record)};
+            }
+            std::ranges::sort(held[i], {}, &LaunchGroup::range);
+            share(allocations[i], held[i]);
+            for (LaunchGroup* group : held[i]) {
+                group->jobName = record.experiment;
+                for (const std::string_view host : split(record.hosts, ',')) {
+                    group->hosts.emplace_back(host);
+                }
+                std::erase(group->hosts, "");
+            }
+            held[i].front()->submitted = record.submitted;
+            held[i].back()->schedulerStatus = record.status;
+        }
+    }
+
+    std::vector<LaunchGroup> finish() {
+        std::vector<LaunchGroup> groups(std::move_iterator(groups_.begin()),
+                                        std::move_iterator(groups_.end()));
+        std::ranges::stable_sort(groups, {}, &LaunchGroup::range);
+        return groups;
+    }
+
+private:
+    LaunchGroup& open(const LaunchRecord& record) {
+        LaunchGroup& group = groups_.emplace_back();
+        group.range = rangeOf(record);
+        group.dated = record.begin.has_value();
+        group.beginsAt = record.where;
+        group.endsAt = {record.where.source, record.endLine};
+        return group;
+    }
+
+    static bool hasSource(const LaunchGroup& group, const LaunchRecord& record) {
+        return !group.launches.empty() && group.launches.back().where.source == record.where.source;
+    }
+
+    Path stemOf(const LaunchRecord& record) const {
+        const Path name = sources_[indexOf(record.where.source)].name;
+        return name.stem() == "stdout" || name.stem() == "stderr" ? name.parent_path()
+                                                                  : Path(name).replace_extension();
+    }
+
+    /// Of the same job, or the other half of a pair such as train.out and train.err.
+    bool isOwn(const LaunchGroup& group, const LaunchRecord& record) const {
+        if (group.launches.empty() || hasSource(group, record)) {
+            return false;
+        }
+        return group.jobId.empty() || record.jobId.empty()
+                   ? stemOf(group.launches.front()) == stemOf(record)
+                   : group.jobId == record.jobId;
+    }
+
+    /// Another node's or another logger's view of it, or the next part of a log that was rotated.
+    static bool isSameLaunch(const LaunchGroup& group, const LaunchRecord& record) {
+        if (!agree(group.jobId, record.jobId) || !agree(group.experiment, record.experiment) ||
+            hasSource(group, record) || !record.begin || !group.dated) {
+            return false;
+        }
+        const TimeRange range = rangeOf(record);
+        const Duration shared =
+            std::min(range.end, group.range.end) - std::max(range.begin, group.range.begin);
+        const bool continues = record.steps > 0 && group.lastStep &&
+                               record.firstStep > group.lastStep && record.experiment.empty() &&
+                               group.logStatus == Status::Unknown && shared > -1min;
+        return 2 * shared >= std::min(range.length(), group.range.length()) || continues;
+    }
+
+    /// How badly an allocation fits as the one that held a group; the maximum if it cannot be.
+    static Duration misfit(const LaunchGroup& group, const LaunchRecord& allocation) {
+        const TimeRange held{allocation.begin.value_or(undated),
+                             allocation.end.value_or(limits::latestTime)};
+        if (!group.jobId.empty() && group.jobId == allocation.jobId) {
+            const Duration distance =
+                distanceBetween(held, {group.range.middle(), group.range.middle()});
+            return distance < 2min || !group.dated ? distance - 24h * 365 * 100 : Duration::max();
+        }
+        const bool inside =
+            group.range.begin >= held.begin - 1min && group.range.end <= held.end + 2min;
+        return inside && !group.launches.empty() && group.launches.front().jobId.empty()
+                   ? std::chrono::abs(group.range.begin - held.begin)
+                   : Duration::max();
+    }
+
+    static void stretch(LaunchGroup& group, TimeRange range, const LaunchRecord& record) {
+        if (!group.dated || isWallClock(range.end) > isWallClock(group.range.end)) {
+            group.range = {range.begin, range.begin};
+            group.dated = true;
+        }
+        group.beginsAt = range.begin < group.range.begin ? record.where : group.beginsAt;
+        group.endsAt = range.end > group.range.end ? SourceLine{record.where.source, record.endLine}
+                                                   : group.endsAt;
+        group.range = group.range.unitedWith(range);
+    }
+
+    /// Gives the groups, which are in order of time, what a launch knows.
+    static void share(Launch& launch, const std::vector<LaunchGroup*>& groups) {
+        const LaunchRecord& record = launch.record;
+        for (LaunchGroup* group : groups) {
+            // A dump holds the last few operations, which say nothing of the start.
+            TimeRange range = rangeOf(record);
+            range.begin = group == groups.front() ? range.begin : group->range.begin;
+            range.end = group == groups.back() ? range.end : group->range.end;
+            if (record.begin &&
+                (!group->dated || isWallClock(range.end) >= isWallClock(group->range.end))) {
+                stretch(*group, range, record);
+            }
+            fillIfEmpty(group->jobId, record.jobId);
+            group->launches.push_back(record);
+            appendAll(group->facts.settings, launch.facts.settings);
+            appendAll(group->facts.ranks, launch.facts.ranks);
+            appendAll(group->facts.arguments, launch.facts.arguments);
+        }
+        appendAll(groups.front()->facts.phases, launch.facts.phases);
+        for (FaultRecord& fault : launch.facts.faults) {
+            const Time time =
+                fault.time == undated ? fault.latest.value_or(Time::max()) : fault.time;
+            const auto later =
+                std::find_if(groups.begin() + 1, groups.end(),
+                             [&](const LaunchGroup* g) { return g->range.begin > time; });
+            (*std::prev(later))->facts.faults.push_back(std::move(fault));
+        }
+    }
+
+    std::span<const Source> sources_;
+    std::deque<LaunchGroup> groups_;
+};
+
+} // namespace
+
+void nameJobsAfterFiles(std::vector<LaunchRecord>& launches, std::span<const Source> sources) {
+    static const RE2 named(R"((?:^|[/_.-])([1-9]\d{2,8})(?:_\d+)?\.(?:out|err)(?:\.\w+)?$)");
+    static const RE2 notAJob(R"((?:rank|node|worker|gpu|step)[_.-]?\d+\.\w+$)");
+    for (LaunchRecord& launch : launches) {
+        if (indexOf(launch.where.source) >= sources.size()) {
+            throw Error("a launch names a source that is not there");
+        }
+        const std::string& name = sources[indexOf(launch.where.source)].name;
+        if (launch.jobId.empty() && !contains(name, notAJob)) {
+            contains(name, named, &launch.jobId);
+        }
+    }
+}
+
+std::vector<Launch> takeLaunches(Facts& facts) {
+    std::ranges::sort(facts.launches, {}, &LaunchRecord::where);
+    std::vector<Launch> launches(facts.launches.size());
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        launches[i].record = facts.launches[i];
+    }
+    const auto handOver = [&]<class Record>(std::vector<Record> Facts::* list) {
+        std::ranges::stable_sort(facts.*list, {}, &Record::where);
+        std::vector<Record> others;
+        for (Record& record : facts.*list) {
+            const auto later =
+                std::ranges::upper_bound(launches, record.where, {},
+                                         [](const Launch& launch) { return launch.record.where; });
+            const bool owned = later != launches.begin() &&
+                               std::prev(later)->record.where.source == record.where.source;
+            (owned ? std::prev(later)->facts.*list : others).push_back(std::move(record));
+        }
+        facts.*list = std::move(others);
+    };
+    handOver(&Facts::settings);
+    handOver(&Facts::ranks);
+    handOver(&Facts::phases);
+    handOver(&Facts::faults);
+    handOver(&Facts::arguments);
+    return launches;
+}
+
+void joinDumps(std::vector<Launch>& launches, std::span<const Hang> hangs,
+               std::span<const Source> sources) {
+    std::map<std::string, Launch> folders;
+    std::erase_if(launches, [&](const Launch& launch) {
+        const LaunchRecord& record = launch.record;
+        if (record.kind == LaunchKind::Dump && record.begin) {
+            LaunchRecord& all =
+                folders.try_emplace(dumpSetOf(sources[indexOf(record.where.source)]), launch)
+                    .first->second.record;
+            all.begin = std::min(all.begin, record.begin);
+            all.end = std::max(all.end, record.end);
+        }
+        return record.kind == LaunchKind::Dump;
+    });
+    for (const Hang& hang : hangs) {
+        Launch& launch = folders[hang.dumpSet];
+        FaultRecord& fault = launch.facts.faults.emplace_back();
+        fault.time = launch.record.end.value_or(hang.time);
+        fault.message = "Flight recorder: " + hang.evidence.front().text;
+        fault.where = hang.evidence.front().where;
+    }
+    std::ranges::move(folders | std::views::values, std::back_inserter(launches));
+}
+
+std::vector<LaunchGroup> groupLaunches(std::vector<Launch> launches,
+                                       std::span<const Source> sources) {
+    std::ranges::stable_sort(launches, {}, [](const Launch& launch) {
+        const LaunchRecord& record = launch.record;
+        return std::tuple(record.kind, !record.begin, record.begin);
+    });
+    const auto ofKind = [&](LaunchKind kind) {
+        return std::ranges::equal_range(launches, kind, {},
+                                        [](const Launch& l) { return l.record.kind; });
+    };
+    LaunchGrouper grouper(sources);
+    for (Launch& launch : ofKind(LaunchKind::Narrated)) {
+        grouper.addNarrated(launch);
+    }
+    for (Launch& launch : ofKind(LaunchKind::Errors)) {
+        grouper.addSideView(launch);
+    }
+    grouper.addAllocations(ofKind(LaunchKind::Allocation));
+    for (Launch& launch : ofKind(LaunchKind::Dump)) {
+        grouper.addSideView(launch);
+    }
+    return grouper.finish();
+}
+
+} // namespace badput

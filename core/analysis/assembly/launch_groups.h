@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/analysis/assembly/wait_graph.h"
+#include "core/model/records.h"
+
+#include <span>
+
+namespace badput {
+
+/// A launch with the records that it owns.
+struct Launch {
+    LaunchRecord record;
+    Facts facts;
+    std::vector<StepRecord> steps; ///< Only those that are not in the store.
+};
+
+/// The launches that are one attempt.
+struct LaunchGroup {
+    TimeRange range;
+    bool dated = true;
+    bool narrated = false;
+    SourceLine beginsAt;
+    SourceLine endsAt;
+    std::optional<Time> submitted;
+    std::optional<Time> lastProgress;
+    std::optional<StepNumber> firstStep;
+    std::optional<StepNumber> lastStep;
+    Status logStatus = Status::Unknown;
+    Status schedulerStatus = Status::Unknown;
+    std::string jobId;
+    std::string jobName;
+    std::string experiment;
+    std::string resumes;
+    std::vector<std::string> hosts; ///< All of them, or none.
+    std::vector<LaunchRecord> launches;
+    Facts facts;
+    std::vector<StepRecord> steps;
+};
+
+/// Slurm names its files after the job, as in slurm-123.out.
+void nameJobsAfterFiles(std::vector<LaunchRecord>& launches, std::span<const Source> sources);
+/// Moves the records that belong to launches out of `facts`.
+std::vector<Launch> takeLaunches(Facts& facts);
+/// Makes one launch of each folder's dumps, with a fault if they show a hang.
+void joinDumps(std::vector<Launch>& launches, std::span<const Hang> hangs,
+               std::span<const Source> sources);
+/// In order of time.
+std::vector<LaunchGroup> groupLaunches(std::vector<Launch> launches,
+                                       std::span<const Source> sources);
+
+} // namespace badput

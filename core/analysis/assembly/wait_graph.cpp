@@ -1,0 +1,203 @@
+#include "core/analysis/assembly/wait_graph.h"
+
+#include "core/analysis/statistics.h"
+#include "core/model/error.h"
+#include "core/model/slurm_lists.h"
+#include "core/model/units.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <set>
+
+namespace badput {
+namespace {
+
+struct RankDump {
+    SourceLine where;
+    const PendingRecord* oldest = nullptr;
+    std::map<std::string_view, const PendingRecord*> collectives; ///< The oldest of each group.
+};
+
+std::string describePending(const PendingRecord& pending) {
+    return fmt::format("rank {} is in {}{} of group {}{}", pending.rank, pending.operation,
+                       pending.sequence ? fmt::format(" number {}", *pending.sequence) : "",
+                       pending.group,
+                       pending.description.empty() ? "" : " (" + pending.description + ")");
+}
+
+class WaitGraph {
+public:
+    void add(const PendingRecord& record) {
+        RankDump& dump = dumps_[record.rank];
+        dump.where = record.where;
+        if (record.operation.empty()) {
+            return;
+        }
+        dump.oldest =
+            dump.oldest == nullptr || record.order < dump.oldest->order ? &record : dump.oldest;
+        if (record.sequence) {
+            dump.collectives[record.group] = &record;
+        }
+    }
+
+    std::optional<Hang> hang() {
+        Hang hang;
+        std::map<Rank, const PendingRecord*> awaited; ///< With one who waits for it.
+        std::set<Rank> waiting;
+        for (const auto& [rank, dump] : dumps_) {
+            if (dump.oldest == nullptr) {
+                continue;
+            }
+            hang.time = std::max(hang.time, dump.oldest->time);
+            first_ = first_ == nullptr ? dump.oldest : first_;
+            const auto [others, isNew] = waitsOf(*dump.oldest);
+            if (!others->empty()) {
+                waiting.insert(rank);
+            }
+            for (const Rank other : isNew ? *others : std::vector<Rank>()) {
+                awaited.try_emplace(other, dump.oldest);
+            }
+        }
+        if (first_ == nullptr) {
+            return std::nullopt;
+        }
+        std::vector<Rank> missing;
+        for (const auto& [rank, waiter] : awaited) {
+            if (!waiting.contains(rank)) {
+                (dumps_.contains(rank) ? hang.ranks : missing).push_back(rank);
+            }
+        }
+        hang.ranks.empty() ? explainWithoutCulprit(hang, missing, !awaited.empty())
+                           : explain(hang, missing);
+        for (const Rank rank :
+             std::span(hang.ranks).first(std::min<std::size_t>(hang.ranks.size(), 2))) {
+            if (const auto dump = dumps_.find(rank); dump != dumps_.end()) {
+                const PendingRecord* oldest = dump->second.oldest;
+                hang.evidence.push_back(
+                    {dump->second.where,
+                     oldest != nullptr ? describePending(*oldest)
+                                       : fmt::format("rank {} has no unfinished operation", rank)});
+            }
+            first_ = awaited.contains(rank) ? awaited[rank] : first_;
+        }
+        hang.evidence.insert(hang.evidence.begin(), {first_->where, describePending(*first_)});
+        return hang;
+    }
+
+private:
+    /// Whom an operation waits for, and whether it is asked for the first time.
+    std::pair<const std::vector<Rank>*, bool> waitsOf(const PendingRecord& pending) {
+        if (!pending.sequence) {
+            peer_ = pending.peer ? std::vector{*pending.peer} : std::vector<Rank>();
+            return {&peer_, true};
+        }
+        const auto [known, isNew] = absent_.try_emplace({pending.group, *pending.sequence});
+        for (const Rank member : isNew ? expandRankList(pending.members) : std::vector<Rank>()) {
+            const auto dump = dumps_.find(member);
+            const PendingRecord* its = nullptr;
+            if (dump != dumps_.end() && dump->second.collectives.contains(pending.group)) {
+                its = dump->second.collectives[pending.group];
+            }
+            const bool inIt =
+                its != nullptr && its == dump->second.oldest && its->sequence == pending.sequence;
+            if (!inIt && !(its != nullptr && its->sequence > pending.sequence)) {
+                known->second.push_back(member);
+            }
+        }
+        return {&known->second, isNew};
+    }
+
+    void explain(Hang& hang, const std::vector<Rank>& missing) const {
+        const bool idle = std::ranges::all_of(
+            hang.ranks, [&](Rank rank) { return dumps_.at(rank).oldest == nullptr; });
+        hang.explanation = fmt::format(
+            "The flight recorder shows the others waiting for {}, {}.", formatRanks(hang.ranks),
+            idle ? "which never entered the operation; that suggests a stuck host process"
+                 : "whose own work is unfinished although nobody holds it up; that suggests a GPU "
+                   "fault");
+        if (!missing.empty()) {
+            hang.explanation +=
+                fmt::format(" They also wait for {}, with no dump.", formatRanks(missing));
+        }
+    }
+
+    /// The ranks whose call differs from that of most in the same collective.
+    std::vector<Rank> oddOnesOut() const {
+        std::map<std::pair<std::string_view, std::int64_t>,
+                 std::map<std::string, std::vector<Rank>>>
+            calls;
+        for (const auto& [rank, dump] : dumps_) {
+            if (const PendingRecord* call = dump.oldest; call != nullptr && call->sequence) {
+                static const RE2 uneven("all_?to_?all|:scatter|:gather");
+                const bool even = !RE2::PartialMatch(call->operation, uneven);
+                calls[{call->group, *call->sequence}][call->operation + (even ? call->sizes : "")]
+                    .push_back(rank);
+            }
+        }
+        std::vector<Rank> odd;
+        for (const auto& [collective, kinds] : calls) {
+            const std::size_t most = std::ranges::max_element(kinds, {}, [](const auto& k) {
+                                         return k.second.size();
+                                     })->second.size();
+            for (const auto& [kind, ranks] : kinds) {
+                odd.insert(odd.end(), ranks.begin(),
+                           ranks.size() < most ? ranks.end() : ranks.begin());
+            }
+        }
+        sortUnique(odd);
+        return odd;
+    }
+
+    void explainWithoutCulprit(Hang& hang, const std::vector<Rank>& missing, bool anyWait) const {
+        if (!missing.empty()) {
+            hang.ranks = missing.size() <= dumps_.size() ? missing : std::vector<Rank>();
+            hang.explanation = fmt::format("The flight recorder shows a wait for {}, with no dump: "
+                                           "a suspect, not a proven cause.",
+                                           formatRanks(missing));
+        } else if (hang.ranks = oddOnesOut(); !hang.ranks.empty()) {
+            hang.explanation =
+                fmt::format("The flight recorder shows that {} made another call than "
+                            "the rest in the same collective.",
+                            formatRanks(hang.ranks));
+        } else {
+            hang.explanation =
+                anyWait ? "The flight recorder shows ranks waiting for each other in a circle, "
+                          "which suggests calls in different orders or a lost message."
+                        : "The flight recorder shows all members inside the same collective, "
+                          "which suggests the network.";
+        }
+    }
+
+    std::map<Rank, RankDump> dumps_;
+    std::map<std::pair<std::string_view, std::int64_t>, std::vector<Rank>> absent_;
+    std::vector<Rank> peer_;
+    const PendingRecord* first_ = nullptr;
+};
+
+} // namespace
+
+std::string dumpSetOf(const Source& source) {
+    static const RE2 rank(R"(\d+(?:\.[a-z]+)*$)");
+    std::string name = source.name;
+    RE2::Replace(&name, rank, "");
+    return name;
+}
+
+std::vector<Hang> findHangs(std::span<const PendingRecord> records,
+                            std::span<const Source> sources) {
+    std::map<std::string, WaitGraph> graphs;
+    for (const PendingRecord& record : records) {
+        graphs[dumpSetOf(sources[indexOf(record.where.source)])].add(record);
+    }
+    std::vector<Hang> hangs;
+    for (auto& [name, graph] : graphs) {
+        if (auto hang = graph.hang()) {
+            hang->dumpSet = name;
+            hangs.push_back(std::move(*hang));
+        }
+    }
+    return hangs;
+}
+
+} // namespace badput

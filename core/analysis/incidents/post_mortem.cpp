@@ -1,0 +1,118 @@
+#include "core/analysis/incidents/post_mortem.h"
+
+#include "core/analysis/history/rollback.h"
+#include "core/analysis/statistics.h"
+
+#include <ranges>
+
+namespace badput {
+namespace {
+
+/// The counts are of its 419 unexpected interruptions: arXiv 2407.21783, table 5.
+std::vector<FailureShare> mixOf(const History& history) {
+    using enum Category;
+    struct Kind {
+        const char* name;
+        int inLlama3;
+        std::vector<Category> categories;
+    };
+    static const std::array kinds{Kind{"GPU", 268, {Gpu, GpuMemory, Nvlink}},
+                                  Kind{"Software", 56, {Software, Oom, Numerics, User}},
+                                  Kind{"Network", 35, {Network}},
+                                  Kind{"Maintenance", 32, {Scheduler}},
+                                  Kind{"Host", 21, {Host, Storage}},
+                                  Kind{"Unknown", 7, {Unknown, Hang}}};
+    const auto failures = std::ranges::count(history.incidents, false, &Incident::planned);
+    std::vector<FailureShare> mix;
+    for (const Kind& kind : std::span(kinds).first(failures > 0 ? kinds.size() : 0)) {
+        const auto count = std::ranges::count_if(history.incidents, [&](const Incident& incident) {
+            return !incident.planned && std::ranges::count(kind.categories, incident.category) > 0;
+        });
+        mix.push_back({kind.name, count, static_cast<double>(count) / static_cast<double>(failures),
+                       kind.inLlama3 / 419.0});
+    }
+    return mix;
+}
+
+/// A bug or a full disk is not its host's doing, however often that host reports it first.
+std::vector<RepeatHost> repeatHostsOf(const History& history) {
+    std::map<std::string, std::int64_t> counts;
+    for (const Incident& incident : history.incidents) {
+        if (!incident.host.empty() && !incident.injected &&
+            (isHardware(incident.category) || incident.category <= Category::Hang)) {
+            ++counts[incident.host];
+        }
+    }
+    std::vector<RepeatHost> hosts;
+    for (const auto& [host, count] : counts) {
+        if (count > 1) {
+            hosts.push_back({host, count});
+        }
+    }
+    std::ranges::stable_sort(hosts, std::greater(), &RepeatHost::failures);
+    return hosts;
+}
+
+std::vector<CrashLoop> crashLoopsOf(const History& history) {
+    constexpr std::int64_t shortestLoop = 3;
+    std::vector<CrashLoop> loops;
+    std::size_t previous = 0;
+    for (std::size_t i = 0; i < history.incidents.size(); ++i) {
+        const Incident& incident = history.incidents[i];
+        const Attempt& attempt = history.attempts[incident.attempt];
+        if (incident.planned || !attempt.unlogged.empty() ||
+            std::ranges::any_of(attempt.steps, &Step::kept)) {
+            continue;
+        }
+        if (loops.empty() || incident.attempt != previous + 1) {
+            loops.push_back({i, 0, attempt.range});
+        }
+        previous = incident.attempt;
+        ++loops.back().attempts;
+        loops.back().range.end = attempt.range.end;
+    }
+    std::erase_if(loops, [](const CrashLoop& loop) { return loop.attempts < shortestLoop; });
+    return loops;
+}
+
+void judgeRestart(const History& history, PostMortem& result) {
+    const Incident& incident = *result.subject;
+    if (incident.lasts == Persistence::OnHost && !incident.injected) {
+        result.exclude = incident.cause.hosts;
+    }
+    if (!result.ended) {
+        return;
+    }
+    const bool looping = !result.crashLoops.empty() &&
+                         result.crashLoops.back().range.end == history.attempts.back().range.end;
+    if (looping || incident.lasts != Persistence::Unknown) {
+        result.failsAgain = looping || incident.lasts != Persistence::Transient;
+    }
+}
+
+} // namespace
+
+PostMortem examineRun(const History& history) {
+    PostMortem result;
+    result.mix = mixOf(history);
+    result.repeatHosts = repeatHostsOf(history);
+    result.crashLoops = crashLoopsOf(history);
+    result.paceChanges = findPaceChanges(history);
+    std::tie(result.checkpoint, result.checkpointStep) = lastDurableCheckpoint(history.attempts);
+    result.ended = !history.incidents.empty() && history.attempts.back().interrupted;
+    for (const Incident& incident : history.incidents) {
+        result.persistence[incident.lasts] += incident.planned ? 0 : 1;
+        const bool telling = result.ended || !incident.planned || result.subject == nullptr ||
+                             result.subject->planned;
+        result.subject = telling ? &incident : result.subject;
+    }
+    if (result.subject != nullptr) {
+        judgeRestart(history, result);
+    }
+    std::ranges::transform(result.repeatHosts, std::back_inserter(result.exclude),
+                           &RepeatHost::host);
+    sortUnique(result.exclude);
+    return result;
+}
+
+} // namespace badput

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/analysis/incidents/restart_changes.h"
+
+/// What the incidents of a whole run add up to.
+namespace badput {
+
+/// Failures of one kind, beside the share that Meta published for Llama 3 405B.
+struct FailureShare {
+    std::string kind;
+    std::int64_t count = 0;
+    Share share = 0;
+    Share inLlama3 = 0;
+};
+
+struct RepeatHost {
+    std::string host;
+    std::int64_t failures = 0;
+};
+
+/// Failed attempts in a row that got no further.
+struct CrashLoop {
+    std::size_t firstIncident = 0;
+    std::int64_t attempts = 0;
+    TimeRange range;
+};
+
+struct PostMortem {
+    const Incident* subject = nullptr; ///< The one that ended the run, else the last failure.
+    bool ended = false;                ///< The run has not recovered from it.
+    const Phase* checkpoint = nullptr; ///< The last that is durable.
+    std::optional<StepNumber> checkpointStep;
+    std::optional<bool> failsAgain;
+    std::vector<std::string> exclude;
+    std::vector<FailureShare> mix; ///< Empty without failures.
+    std::vector<RepeatHost> repeatHosts;
+    std::vector<CrashLoop> crashLoops;
+    std::vector<PaceChange> paceChanges;
+    PerEnum<Persistence, std::int64_t> persistence;
+};
+
+PostMortem examineRun(const History& history);
+
+} // namespace badput

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/import/logs/launch_writer.h"
+
+namespace badput {
+
+/// A line of a console log, with its stamp on the file's clock.
+struct HeardLine {
+    Speaker speaker;
+    std::string_view text;
+    std::optional<Time> time;
+};
+
+/// What one framework prints.
+class Dialect {
+public:
+    explicit Dialect(LaunchWriter& writer) : writer_(&writer) {}
+    Dialect(const Dialect&) = delete;
+    Dialect& operator=(const Dialect&) = delete;
+    virtual ~Dialect() = default;
+
+    /// Sees every line, so it must be quick. Returns whether the line was its own.
+    virtual bool readCommon(const HeardLine& /*line*/) { return false; }
+    /// Sees the lines that match any dialect's `markers`.
+    virtual void readMarked(const HeardLine& /*line*/) {}
+    /// Public: reports show it as the source's format. Empty until a line was its own.
+    std::string_view name() const { return name_; }
+
+protected:
+    LaunchWriter& writer() const { return *writer_; }
+    void claim(std::string_view name) { name_ = name; }
+    /// The line's time or, without one, the latest so far.
+    Time timeOf(const HeardLine& line) const {
+        return line.time.value_or(writer_->now().value_or(Time()));
+    }
+
+private:
+    LaunchWriter* writer_;
+    std::string_view name_;
+};
+
+} // namespace badput

@@ -1,0 +1,99 @@
+#include "core/import/logs/kernel_log.h"
+
+#include "core/import/logs/cited_lines.h"
+#include "core/import/logs/log_clock.h"
+#include "core/import/logs/scanning.h"
+#include "core/io/patterns.h"
+#include "core/model/limits.h"
+#include "core/model/text.h"
+#include "core/rules/signatures.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace badput {
+namespace {
+
+bool isKernelLog(std::string_view head) {
+    static const RE2 form(
+        R"(^(?:[\w.-]+: )?(?:\[ *\d+\.\d{6}\] |\[\w{3} \w{3} +\d+ [\d:]{8} \d{4}\] |\w+ *:\w+ *: |)"
+        R"(\d+,\d+,\d+,[-c+][;,]|[\d-]{10}T[\d:]{8},\d{6}[+-][\d:]{4,5} |.{15,33} \S+ kernel: ))",
+        RE2::Latin1);
+    int lines = 0;
+    int alike = 0;
+    for (std::string_view rest = head; !rest.empty() && lines < 20; ++lines) {
+        alike += contains(takeLine(rest), form) ? 1 : 0;
+    }
+    return (alike > 0 && alike * 3 >= lines * 2) || holds(head, " kernel: NVRM: ");
+}
+
+class KernelLogReader {
+public:
+    KernelLogReader(SourceId source, RecordSink& sink, RecordCounts& counts)
+        : source_(source), sink_(&sink), counts_(&counts) {}
+
+    /// Returns whether the line is cited.
+    bool read(std::string_view text, std::int64_t number) {
+        ++counts_->records;
+        const auto stamp = findStamp(text, 40);
+        now_ = stamp ? clock_.read(*stamp, number) : now_;
+        const Signature* signature = signatures_->find(text);
+        // The programs on a host log errors of their own here, which are not the job's.
+        if (signature == nullptr || signature->general ||
+            (!isHardware(signature->category) && signature->category != Category::Oom &&
+             !holds(text, "Xid"))) {
+            return false;
+        }
+        if (!stamp) {
+            ++counts_->skipped;
+            sink_->add(Problem{{source_, number},
+                               signature->title + ", but its time counts from an unknown boot; "
+                                                  "save the log with `dmesg --time-format iso`"});
+            return true;
+        }
+        static const RE2 address(R"(PCI:([[:xdigit:]:.]+))", RE2::Latin1);
+        static const RE2 named(R"(^([\w.-]+): \[|\s([\w.-]+) kernel: )", RE2::Latin1);
+        std::array<std::string, 3> names;
+        contains(text, address, names.data());
+        contains(text, named, &names[1], &names[2]);
+        // One fault prints many lines.
+        Time& last = lastOfKind_[fmt::format("{} {}", signature->title, fmt::join(names, " "))];
+        if (*now_ >= last && *now_ - last < std::chrono::seconds(2)) {
+            return false;
+        }
+        last = *now_;
+        FaultRecord& fault = sink_->facts().faults.emplace_back();
+        fault.time = *now_;
+        fault.message = shortened(trimmed(text), limits::excerptBytes);
+        fault.host = names[1] + names[2];
+        fault.where = {source_, number};
+        return true;
+    }
+
+    std::optional<Time> now() const { return now_; }
+    const LogClock& clock() const { return clock_; }
+
+private:
+    SourceId source_;
+    RecordSink* sink_;
+    RecordCounts* counts_;
+    std::shared_ptr<const SignatureTable> signatures_ = SignatureTable::current();
+    LogClock clock_;
+    std::optional<Time> now_;
+    std::map<std::string, Time> lastOfKind_;
+};
+
+void readKernelLog(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+    KernelLogReader reader(source, sink, counts);
+    readCitedLines(
+        input, source, sink, [&] { return reader.now(); },
+        [&](std::string_view line, std::int64_t number) { return reader.read(line, number); });
+    reader.clock().finish(source, input.path(), sink.facts(), counts);
+}
+
+} // namespace
+
+const Format kernelLogFormat{kernelLogName, isKernelLog, nullptr, readKernelLog};
+
+} // namespace badput

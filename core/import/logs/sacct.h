@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/import/format.h"
+
+namespace badput {
+
+/// Slurm's accounting, with a delimiter or in fixed columns.
+extern const Format sacctFormat;
+
+} // namespace badput

@@ -1,0 +1,96 @@
+#include "core/import/logs/titan_spans.h"
+
+#include "core/import/logs/cited_lines.h"
+#include "core/import/logs/json_row.h"
+#include "core/import/logs/launch_writer.h"
+#include "core/import/logs/scanning.h"
+#include "core/model/text.h"
+
+namespace badput {
+namespace {
+
+bool isTitanSpans(std::string_view head) {
+    return holds(head, "\"log_type_name\"") && holds(head, "\"time_us\"");
+}
+
+class TitanSpanReader {
+public:
+    TitanSpanReader(SourceId source, RecordSink& sink, RecordCounts& counts)
+        : writer_(source, sink, counts) {}
+
+    LaunchWriter& writer() { return writer_; }
+
+    void read(std::string_view text) {
+        const nlohmann::json row = parseRow(text);
+        const auto stamp = timeAt(row, "time_us");
+        if (!stamp) {
+            writer_.skip("the record is cut off or has no time_us; the others were kept");
+            return;
+        }
+        const std::string host = textAt(row, "host_name");
+        Speaker speaker{{}, {}, {}, host};
+        if (const auto rank = asRank(numberAt(row, "global_rank"))) {
+            speaker.rank = *rank;
+        }
+        writer_.places().hear(speaker, writer_.where());
+        writer_.notice(stamp->time);
+        const std::string name = textAt(row, "log_type_name");
+        if (name.ends_with("_error")) {
+            writer_.addFault(name + ": " + textAt(row, "message"), stamp->time, speaker, "error",
+                             false);
+        } else if (name == "training_start") {
+            writer_.beginTraining({});
+        } else if (const auto length = asDuration(numberAt(row, "value"), 1e-3);
+                   length && name.ends_with("_end")) {
+            // A span that raised an error ends too.
+            if (!std::exchange(failed_, false)) {
+                endSpan(name.substr(0, name.size() - 4), {stamp->time - *length, stamp->time},
+                        asStep(numberAt(row, "step")), speaker.rank);
+            }
+        }
+        failed_ = failed_ || name.ends_with("_error");
+    }
+
+private:
+    void endSpan(const std::string& name, TimeRange range, std::optional<StepNumber> step,
+                 Maybe<Rank> rank) {
+        // The checkpointer is asked at every step, and mostly returns at once.
+        const bool real = range.length() > std::chrono::milliseconds(50);
+        if (name == "fetching_batch") {
+            fetching_ += range.length();
+        } else if (name == "step" && step) {
+            LoggedStep logged{*step, range.end, range.length()};
+            logged.more.rank = rank;
+            logged.more.data = std::exchange(fetching_, {});
+            writer_.add(logged);
+        } else if (real && (name == "checkpoint_save" || name == "eval")) {
+            writer_.addPhase(name, range, step);
+        } else if (real && name == "checkpoint_load") {
+            writer_.addPhase(name, range);
+        }
+    }
+
+    LaunchWriter writer_;
+    Duration fetching_{};
+    bool failed_ = false;
+};
+
+void readTitanSpans(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+    TitanSpanReader reader(source, sink, counts);
+    LaunchWriter& writer = reader.writer();
+    writer.announce();
+    readCitedLines(input, source, sink, nullptr, [&](std::string_view line, std::int64_t number) {
+        writer.moveTo(number);
+        if (!trimmed(line).empty()) {
+            reader.read(line);
+        }
+        return writer.takeCitation();
+    });
+    writer.close(input.path());
+}
+
+} // namespace
+
+const Format titanSpansFormat{"torchtitan-structured", isTitanSpans, nullptr, readTitanSpans};
+
+} // namespace badput

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "core/model/identifiers.h"
+#include "core/model/source.h"
+#include "core/model/time.h"
+
+#include <optional>
+#include <string>
+
+/// What logs say before they are put together. A log sees one side of one attempt, on a clock of
+/// its own; `assemble` makes job records of these.
+namespace badput {
+
+enum class LaunchKind : std::uint8_t {
+    Narrated,   ///< The log shows start-up and steps.
+    Errors,     ///< It shows only what went wrong.
+    Allocation, ///< The scheduler's record.
+    Dump,       ///< A flight recorder's.
+};
+template <>
+struct Names<LaunchKind> {
+    static constexpr std::array values{"narrated", "errors", "allocation", "dump"};
+};
+
+/// One start of the job, as one source saw it. It owns the source's records from its line to
+/// `lastLine`.
+struct LaunchRecord {
+    SourceLine where;
+    std::int64_t lastLine = 0;
+    LaunchKind kind = LaunchKind::Errors;
+    std::string jobId;
+    std::string experiment; ///< Its checkpoint folder, or what else tells runs apart; or empty.
+    std::string resumes;    ///< The folder that it loaded a checkpoint from.
+    std::optional<Time> submitted;
+    std::optional<Time> begin;
+    std::optional<Time> end;
+    std::optional<Time> lastProgress; ///< Its last start-up mark, step or phase.
+    Status status = Status::Unknown;
+    std::int64_t endLine = 0;
+    std::int64_t steps = 0;
+    StepNumber firstStep = 0;
+    StepNumber lastStep = 0;
+    bool perRank = false;
+    bool estimated = false; ///< Its steps have no times of their own.
+    std::string hosts;      ///< All of them, separated by commas; or empty.
+};
+
+/// What a source says about its own clock.
+struct ClockRecord {
+    SourceLine where; ///< The line that tells the zone.
+    std::string zone; ///< Empty if nothing does.
+    /// Set if some times lack their year: a time in the same file or, as a last resort, the file's.
+    std::optional<Time> yearNear;
+    bool yearGuessed = false;
+};
+
+/// An option that the job was started with.
+struct ArgumentRecord {
+    SourceLine where;
+    std::string key;
+    std::string value;
+};
+
+/// A place from which a text log can be read again.
+struct LogBlockRecord {
+    SourceLine where;
+    std::int64_t offset = 0;  ///< In bytes of text.
+    std::optional<Time> time; ///< The last before it.
+};
+
+/// An entry of Google's goodput logs. They come in any order and over many files.
+struct MarkRecord {
+    SourceLine where;
+    Time time;
+    std::string job;
+    std::string event; ///< Its time key without "_time", or Orbax's event type.
+    std::string name;
+    std::optional<StepNumber> step;
+    Duration length{};
+};
+
+/// A rank's oldest unfinished operation in one process group; with no name, just its dump.
+struct PendingRecord {
+    SourceLine where;
+    Rank rank = 0;
+    Time time;
+    std::string operation;
+    std::string group;
+    std::string description;
+    std::string members; ///< As 0-3,8-8; or empty.
+    std::int64_t order = 0;
+    std::optional<std::int64_t> sequence; ///< None for a send or receive.
+    std::optional<Rank> peer;
+    std::string sizes;
+};
+
+} // namespace badput

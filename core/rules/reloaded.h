@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/model/error.h"
+#include "core/rules/user_rules.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <memory>
+#include <mutex>
+
+namespace badput {
+
+/// What `load` returns, made again whenever the user's rules have changed.
+template <class Load>
+auto reloaded(Load load) {
+    using Rules = decltype(load());
+    static std::mutex mutex;
+    static std::string stamp;
+    static std::shared_ptr<const Rules> rules;
+    const std::scoped_lock lock(mutex);
+    if (std::string now = userRulesStamp(); rules == nullptr || now != stamp) {
+        rules = std::make_shared<const Rules>(load());
+        stamp = std::move(now);
+    }
+    return rules;
+}
+
+/// Hands `use` the content of one of the user's files, and names the file in any complaint.
+template <class Use>
+void readRuleFile(const Path& file, Use use) {
+    try {
+        use(nlohmann::json::parse(std::ifstream(file), nullptr, true, true));
+    } catch (const std::exception& error) {
+        throw Error(fmt::format("{}: {}; mend or remove that file", file.string(), error.what()));
+    }
+}
+
+} // namespace badput

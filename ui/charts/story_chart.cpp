@@ -1,0 +1,132 @@
+#include "ui/charts/story_chart.h"
+
+#include "core/model/units.h"
+#include "ui/charts/drawing.h"
+#include "ui/common/qt_text.h"
+
+#include <ranges>
+
+namespace badput::ui {
+namespace {
+
+constexpr double storyBarTop = 66;
+constexpr double storyBarHeight = 26;
+constexpr double storyLine = 15;
+
+} // namespace
+
+StoryChart::StoryChart(const Story& story, const Report& report, const QRectF& box,
+                       const Theme& colours)
+    : story_(&story), report_(&report), box_(box), colours_(&colours) {
+    std::map<Time, double> least; ///< The width that the stretch from each edge needs.
+    for (const Story::Moment& moment : story.moments) {
+        least[moment.time] = 0;
+    }
+    for (const Story::Part& part : story.parts) {
+        least[part.range.begin] = least[part.range.end] = 0;
+    }
+    for (const Story::Part& part : story.parts) {
+        const double needed =
+            std::max(textWidth(uiFont(11, QFont::Medium), qs(part.name)) + 8, 74.0);
+        for (auto edge = least.find(part.range.begin); edge->first < part.range.end; ++edge) {
+            edge->second =
+                needed * ratio(std::next(edge)->first - edge->first, part.range.length());
+        }
+    }
+    double needed = 0;
+    for (const auto& edge : least) {
+        needed += edge.second;
+    }
+    const double shrink = std::min(1.0, box.width() / std::max(needed, 1.0));
+    const double spare = box.width() - needed * shrink;
+    double widened = 0;
+    for (const auto& [time, width] : least) {
+        const double along =
+            story.range.empty() ? 0 : ratio(time - story.range.begin, story.range.length());
+        edges_[time] = box.left() + widened + spare * along;
+        widened += width * shrink;
+    }
+}
+
+double StoryChart::xOf(Time time) const {
+    return edges_.at(time);
+}
+
+QRectF StoryChart::boxOf(const Story::Part& part) const {
+    const double left = xOf(part.range.begin);
+    return {left, box_.top() + storyBarTop, std::max(xOf(part.range.end) - left - 1, 1.0),
+            storyBarHeight};
+}
+
+void StoryChart::drawPart(QPainter& painter, const Story::Part& part) const {
+    const QRectF bar = boxOf(part);
+    const QColor colour = colours_->states[part.state];
+    painter.fillRect(bar, part.name == "Teardown" ? withAlpha(colour, 0.6) : colour);
+    if (part.state == State::Rollback) {
+        drawHatching(painter, bar, withAlpha(colours_->text, 0.35));
+    }
+    const auto hours = part.cost ? report_->gpuHoursOf(*part.cost) : std::nullopt;
+    const auto money = part.cost ? report_->costOf(*part.cost) : std::nullopt;
+    std::string cost = part.cost ? "" : "not charged";
+    if (hours) {
+        cost = formatAmount(*hours) + " GPU-h";
+        const std::string both = money ? cost + " · " + formatMoney(*money) : cost;
+        cost = textWidth(uiFont(11), qs(both)) < bar.width() - 4 ? both : cost;
+    }
+    QRectF line(bar.left(), bar.bottom() + 5, bar.width(), storyLine);
+    drawLabel(painter, line, Qt::AlignLeft, qs(part.name), uiFont(11, QFont::Medium),
+              colours_->text);
+    for (const std::string& text :
+         {formatDuration(part.cost ? part.cost->time : part.range.length()), cost}) {
+        line.translate(0, storyLine);
+        drawLabel(painter, line, Qt::AlignLeft, qs(text), uiFont(11), colours_->muted);
+    }
+}
+
+/// Each label takes the lowest row in which it neither meets another nor crosses a later one's
+/// line.
+void StoryChart::drawMoments(QPainter& painter) const {
+    constexpr int rows = 4;
+    std::vector<QRectF> taken;
+    for (const Story::Moment& moment : story_->moments | std::views::reverse) {
+        const std::string clock = formatTime(moment.time);
+        const QString text =
+            qs(moment.name + (moment.estimated ? " ≈ " : " ") + clock.substr(clock.find(' ') + 1));
+        const double x = xOf(moment.time);
+        const double width = textWidth(uiFont(11), text) + 6;
+        QRectF label(x + width + 3 < box_.right() ? x + 3 : x - width,
+                     box_.top() + storyBarTop - storyLine - 4, width, storyLine);
+        const auto isInTheWay = [&](const QRectF& other) {
+            return other.intersects(label.adjusted(-4, 1, 0, -1));
+        };
+        for (int row = 1; row < rows && std::ranges::any_of(taken, isInTheWay); ++row) {
+            label.translate(0, -storyLine);
+        }
+        const QColor ink =
+            moment.name == "Fault" ? colours_->layerTexts[Layer::Infra] : colours_->text;
+        const QRectF stem(x - 0.5, label.top() + 2, 1,
+                          box_.top() + storyBarTop + storyBarHeight - label.top() - 2);
+        painter.fillRect(stem, ink);
+        drawLabel(painter, label, Qt::AlignLeft | Qt::AlignVCenter, text, uiFont(11), ink);
+        taken.push_back(
+            label.united(QRectF(label.left(), label.top(), label.width(), stem.height())));
+    }
+}
+
+void StoryChart::draw(QPainter& painter) const {
+    painter.fillRect(QRectF(box_.left(), box_.top() + storyBarTop, box_.width(), storyBarHeight),
+                     colours_->panel);
+    for (const Story::Part& part : story_->parts) {
+        drawPart(painter, part);
+    }
+    drawMoments(painter);
+}
+
+const Story::Part* StoryChart::partAt(QPointF point) const {
+    const auto part = std::ranges::find_if(story_->parts, [&](const Story::Part& one) {
+        return boxOf(one).adjusted(0, 0, 0, 3 * storyLine).contains(point);
+    });
+    return part == story_->parts.end() ? nullptr : &*part;
+}
+
+} // namespace badput::ui

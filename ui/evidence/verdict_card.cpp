@@ -1,0 +1,44 @@
+#include "ui/evidence/verdict_card.h"
+
+#include "core/report/verdict.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+namespace badput::ui {
+
+QWidget* makeVerdictCard(const Report& report) {
+    const Verdict verdict = verdictOf(report);
+    auto* card = new QFrame;
+    card->setObjectName("card");
+    QPushButton* copy = makeButton("Copy", "link", [text = qs(verdict.text())] {
+        QGuiApplication::clipboard()->setText(text);
+    });
+    copy->setObjectName("copyVerdict");
+    copy->setFont(uiFont(11));
+    auto* top = makeBox<QHBoxLayout>(nullptr, {}, 10);
+    top->addWidget(makeHeading("Verdict"), 1);
+    top->addWidget(copy);
+
+    auto* facts = new QGridLayout;
+    facts->setHorizontalSpacing(10);
+    facts->setVerticalSpacing(3);
+    facts->setColumnStretch(1, 1);
+    for (int row = 0; const auto& [name, value] : verdict.facts) {
+        QLabel* label = makeLabel(qs(name), 12, "muted");
+        label->setWordWrap(true);
+        label->setFixedWidth(78);
+        facts->addWidget(label, row, 0, Qt::AlignTop);
+        facts->addWidget(makeParagraph(qs(value), 12), row++, 1, Qt::AlignTop);
+    }
+    auto* column = makeBox<QVBoxLayout>(card, {10, 7, 9, 8}, 5);
+    column->addLayout(top);
+    column->addWidget(makeParagraph(qs(verdict.headline), 13, "", QFont::Medium));
+    column->addLayout(facts);
+    return card;
+}
+
+} // namespace badput::ui

@@ -1,0 +1,81 @@
+#include "ui/incidents/incidents_page.h"
+
+#include "core/report/verdict.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/incidents/story_view.h"
+
+#include <QScrollArea>
+
+namespace badput::ui {
+
+IncidentsPage::IncidentsPage(Session& session)
+    : session_(&session), incidents_(new Table("Incidents")),
+      title_(new ElidedLabel(13, "", QFont::DemiBold)), story_(new StoryView(session)),
+      mix_(new Table("Failure mix")), patterns_(makeParagraph({}, 12)) {
+    QLabel* empty = makeParagraph("No attempt of this run was interrupted.", 13, "muted");
+    empty->setAlignment(Qt::AlignCenter);
+    addWidget(empty);
+
+    patterns_->setObjectName("patterns");
+    patterns_->setAlignment(Qt::AlignTop);
+    auto* scroll = new QScrollArea;
+    scroll->setFrameShape(QFrame::NoFrame);
+    scroll->setWidgetResizable(true);
+    scroll->setWidget(patterns_);
+    mix_->setFixedWidth(340);
+    auto* across = makeBox<QHBoxLayout>(nullptr, {}, 20);
+    across->addWidget(mix_);
+    across->addWidget(scroll, 1);
+    auto* heading = makeBox<QHBoxLayout>(nullptr, {0, 4, 0, 0}, 12);
+    heading->addWidget(title_, 1);
+    heading->addWidget(makeLabel("Short parts are widened", 11, "muted"));
+
+    auto* column = makeBox<QVBoxLayout>(widget(addWidget(new QWidget)), {16, 8, 16, 8}, 6);
+    column->addWidget(incidents_, 1);
+    column->addLayout(heading);
+    column->addWidget(story_);
+    column->addWidget(makeHeading("Across the run"));
+    column->addLayout(across, 1);
+
+    connect(&session, &Session::runChanged, this, &IncidentsPage::reload);
+    connect(incidents_, &Table::rowChosen, this, [this](std::size_t row) {
+        session_->setFocus({{}, {}, results_.report->incidents[row].index});
+    });
+    connect(&session, &Session::focusChanged, this, [this] {
+        if (const auto index = session_->focus().incident;
+            index && *index < results_.run->history().incidents.size()) {
+            showIncident(*index);
+        }
+    });
+}
+
+void IncidentsPage::reload() {
+    incidents_->setTable({});
+    mix_->setTable({});
+    story_->showIncident(std::nullopt);
+    results_ = session_->whole();
+    const Report* report = results_.report.get();
+    setCurrentIndex(report != nullptr && report->postMortem->subject != nullptr ? 1 : 0);
+    if (currentIndex() == 0) {
+        return;
+    }
+    incidents_->setTable(incidentTable(*report));
+    mix_->setTable(failureMixTable(*report));
+    mix_->setVisible(!report->postMortem->mix.empty());
+    QStringList sentences;
+    std::ranges::transform(describePatterns(*report), std::back_inserter(sentences), qs);
+    patterns_->setText(sentences.isEmpty() ? "Every interruption was planned."
+                                           : sentences.join("\n\n"));
+    showIncident(
+        static_cast<std::size_t>(report->postMortem->subject - report->history->incidents.data()));
+}
+
+void IncidentsPage::showIncident(std::size_t index) {
+    const Incident& incident = results_.run->history().incidents[index];
+    title_->setText(QString("Attempt %1: ").arg(incident.attempt + 1) + qs(incident.cause.title));
+    story_->showIncident(index);
+}
+
+} // namespace badput::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/common/session.h"
+
+#include <QStackedWidget>
+
+class QLabel;
+
+namespace badput::ui {
+
+class StoryView;
+class Table;
+
+/// The run's incidents, the story of the chosen one, and what they add up to.
+class IncidentsPage : public QStackedWidget {
+    Q_OBJECT
+
+public:
+    explicit IncidentsPage(Session& session);
+
+private:
+    void reload();
+    void showIncident(std::size_t index);
+
+    Session* session_;
+    Results results_; ///< That the tables borrow from.
+    Table* incidents_;
+    QLabel* title_;
+    StoryView* story_;
+    Table* mix_;
+    QLabel* patterns_;
+};
+
+} // namespace badput::ui
