@@ -1,17 +1,33 @@
 #pragma once
 
+#include "core/import/logs/console_line.h"
 #include "core/io/input.h"
 #include "core/model/record_sink.h"
+
+#include <re2/re2.h>
 
 #include <functional>
 
 namespace badput {
 
-/// Hands `read` each line with its number, without colour codes, and stores those for which it
-/// returns true with two neighbours on either side. With `now`, which gives the latest time read,
-/// it also records where the log view can start reading.
-void readCitedLines(Input& input, SourceId source, RecordSink& sink,
-                    const std::function<std::optional<Time>()>& now,
-                    const std::function<bool(std::string_view, std::int64_t)>& read);
+/// A line or, where carriage returns cut it, one part of it.
+struct ScannedLine {
+    std::int64_t number = 0;
+    std::string_view text; ///< Without colour codes.
+    ConsoleLine peeled;
+    bool marked = false;
+};
+
+struct LineVisitor {
+    /// Returns whether a record cites the line.
+    std::function<bool(const ScannedLine&)> read;
+    /// The latest time read. If given, the places where the log view can start reading are stored.
+    std::function<std::optional<Time>()> now{};
+    const RE2* markers = nullptr; ///< Marks the lines in which it is found.
+};
+
+/// Visits the lines in order, while other threads prepare those ahead. Cited ones are stored, each
+/// with two neighbours on either side.
+void readCitedLines(Input& input, SourceId source, RecordSink& sink, const LineVisitor& visitor);
 
 } // namespace badput

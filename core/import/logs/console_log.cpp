@@ -21,9 +21,9 @@ namespace {
 std::shared_ptr<const RE2> markedLines(const SignatureTable& signatures) {
     static std::mutex mutex;
     static std::shared_ptr<const RE2> shared;
-    const std::string pattern =
-        fmt::format("{}|{}|{}|{}|{}", MegatronDialect::markers, TitanDialect::markers,
-                    FailureText::markers, RankPlaces::markers, signatures.anyPattern());
+    const std::string pattern = fmt::format(
+        "{}|{}|{}|{}|{}|{}", MegatronDialect::markers, MlperfDialect::markers,
+        TitanDialect::markers, FailureText::markers, RankPlaces::markers, signatures.anyPattern());
     const std::scoped_lock lock(mutex);
     if (shared == nullptr || shared->pattern() != pattern) {
         RE2::Options options(RE2::Latin1);
@@ -58,13 +58,13 @@ public:
     }
 
     void read(Input& input) {
-        readCitedLines(
-            input, writer_.where().source, writer_.sink(), [this] { return writer_.now(); },
-            [this](std::string_view line, std::int64_t number) {
-                writer_.moveTo(number);
-                forEachRewrite(line, [this](std::string_view part) { readLine(part); });
-                return writer_.takeCitation();
-            });
+        const auto visit = [this](const ScannedLine& line) {
+            writer_.moveTo(line.number);
+            readLine(line);
+            return writer_.takeCitation();
+        };
+        readCitedLines(input, writer_.where().source, writer_.sink(),
+                       {visit, [this] { return writer_.now(); }, marked_.get()});
         megatron_.finish();
     }
 
@@ -87,9 +87,9 @@ public:
     }
 
 private:
-    void readLine(std::string_view text) {
-        const ConsoleLine peeled = peelLine(text);
-        HeardLine line{peeled.speaker, peeled.text, {}};
+    void readLine(const ScannedLine& scanned) {
+        const ConsoleLine& peeled = scanned.peeled;
+        HeardLine line{peeled.speaker, peeled.text, {}, scanned.marked};
         if (peeled.stamp && !isOtherDate(peeled)) {
             line.time = writer_.clock().read(*peeled.stamp, writer_.where().line);
             writer_.notice(*line.time, beginsLaunch(peeled));
@@ -98,13 +98,11 @@ private:
         // A table's first cell may be the stamp that was taken for a prefix.
         if (mapped_ &&
             mapped_->readCommon(
-                {line.speaker, mapped_->wantsWholeLine() ? text : line.text, line.time})) {
+                {line.speaker, mapped_->wantsWholeLine() ? scanned.text : line.text, line.time})) {
             return;
         }
-        if (megatron_.readCommon(line) || titan_.readCommon(line) || mlperf_.readCommon(line)) {
-            return;
-        }
-        if (contains(line.text, *marked_)) {
+        if (!megatron_.readCommon(line) && line.marked && !titan_.readCommon(line) &&
+            !mlperf_.readCommon(line)) {
             megatron_.readMarked(line);
             titan_.readMarked(line);
             failures_.readMarked(line);

@@ -9,6 +9,7 @@ struct HeardLine {
     Speaker speaker;
     std::string_view text;
     std::optional<Time> time;
+    bool marked = false; ///< It matches some dialect's `markers`.
 };
 
 /// What one framework prints.
@@ -19,9 +20,9 @@ public:
     Dialect& operator=(const Dialect&) = delete;
     virtual ~Dialect() = default;
 
-    /// Sees every line, so it must be quick. Returns whether the line was its own.
+    /// For the lines that come by the million. Returns whether the line was its own.
     virtual bool readCommon(const HeardLine& /*line*/) { return false; }
-    /// Sees the lines that match any dialect's `markers`.
+    /// For the other marked lines.
     virtual void readMarked(const HeardLine& /*line*/) {}
     /// Public: reports show it as the source's format. Empty until a line was its own.
     std::string_view name() const { return name_; }

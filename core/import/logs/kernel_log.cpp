@@ -86,9 +86,9 @@ private:
 
 void readKernelLog(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
     KernelLogReader reader(source, sink, counts);
-    readCitedLines(
-        input, source, sink, [&] { return reader.now(); },
-        [&](std::string_view line, std::int64_t number) { return reader.read(line, number); });
+    readCitedLines(input, source, sink,
+                   {[&](const ScannedLine& line) { return reader.read(line.text, line.number); },
+                    [&] { return reader.now(); }});
     reader.clock().finish(source, input.path(), sink.facts(), counts);
 }
 

@@ -34,12 +34,13 @@ bool MegatronDialect::readCommon(const HeardLine& line) {
 
 /// srun may cut a line anywhere, and label each piece.
 bool MegatronDialect::readStepOrPiece(const HeardLine& line) {
-    const bool whole = holds(line.text, elapsedKey);
+    const bool whole = line.marked && holds(line.text, elapsedKey);
     if (!line.speaker.task) {
         return whole && readStep(line.text, line.time);
     }
     const auto piece = pieces_.empty() ? pieces_.end() : pieces_.find(*line.speaker.task);
-    const bool begins = (line.time || line.text.starts_with(" iter")) && iterationIn(line.text);
+    const bool begins =
+        line.marked && (line.time || line.text.starts_with(" iter")) && iterationIn(line.text);
     if (piece == pieces_.end() && !begins) {
         if (line.text.size() < 56 && line.text.starts_with(" [2")) {
             pieces_[*line.speaker.task] = line.text;

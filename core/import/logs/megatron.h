@@ -11,6 +11,7 @@ namespace badput {
 class MegatronDialect : public Dialect {
 public:
     static constexpr std::string_view markers =
+        R"(iteration +\d+/|elapsed time per iter|)"
         R"(using world size:|-- arguments --|\] datetime: |[Ss]av(?:ing|ed) checkpoint |)"
         R"(async checkpoint save|load(?:ing|ed) (?:\w+ )?checkpoint from|Checkpoint Save GB|)"
         R"(Total number of parameters in b|)"

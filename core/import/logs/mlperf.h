@@ -9,6 +9,8 @@ namespace badput {
 /// MLPerf's `:::MLLOG {json}` lines.
 class MlperfDialect : public Dialect {
 public:
+    static constexpr std::string_view markers = ":::MLLOG ";
+
     using Dialect::Dialect;
 
     bool readCommon(const HeardLine& line) override;

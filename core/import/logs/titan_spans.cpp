@@ -79,13 +79,14 @@ void readTitanSpans(Input& input, SourceId source, RecordSink& sink, RecordCount
     TitanSpanReader reader(source, sink, counts);
     LaunchWriter& writer = reader.writer();
     writer.announce();
-    readCitedLines(input, source, sink, nullptr, [&](std::string_view line, std::int64_t number) {
-        writer.moveTo(number);
-        if (!trimmed(line).empty()) {
-            reader.read(line);
+    const auto visit = [&](const ScannedLine& line) {
+        writer.moveTo(line.number);
+        if (!trimmed(line.text).empty()) {
+            reader.read(line.text);
         }
         return writer.takeCitation();
-    });
+    };
+    readCitedLines(input, source, sink, {visit});
     writer.close(input.path());
 }
 

@@ -11,7 +11,7 @@ public:
         R"(Starting job: |device mesh with| total parameters|Total parameter count|ModelArgs\(|)"
         R"(CUDA capacity: |Trainer is initialized|Training (?:starts at|completed)|)"
         R"((?:Sav|Load|sav|load|stag|Stag)ing the checkpoint|Checkpointing active|validate step:|)"
-        R"(Using pipeline schedule)";
+        R"(Using pipeline schedule| [tw]ps: )";
 
     using Dialect::Dialect;
 
