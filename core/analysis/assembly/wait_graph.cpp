@@ -178,7 +178,7 @@ private:
 } // namespace
 
 std::string dumpSetOf(const Source& source) {
-    static const RE2 rank(R"(\d+(?:\.[a-z]+)*$)");
+    static const RE2 rank(R"(\d+(?:\.[a-zA-Z]+)*$)");
     std::string name = source.name;
     RE2::Replace(&name, rank, "");
     return name;

@@ -25,7 +25,7 @@ bool isFlightDump(std::string_view head) {
 }
 
 Rank rankOfDump(const Path& file) {
-    static const RE2 digits(R"((\d+)(?:\.[a-z]+)*$)");
+    static const RE2 digits(R"((\d+)(?:\.[a-zA-Z]+)*$)");
     double number = -1;
     contains(file.filename().string(), digits, &number);
     if (const auto rank = asRank(number)) {
