@@ -114,6 +114,7 @@ std::vector<std::string> describePatterns(const Report& report) {
                                         lasts[Unknown]));
     }
     std::vector<std::string> hosts;
+    hosts.reserve(found.repeatHosts.size());
     for (const RepeatHost& repeat : found.repeatHosts) {
         hosts.push_back(fmt::format("{} ({})", repeat.host, repeat.failures));
     }

@@ -145,9 +145,10 @@ MappingTrial tryMapping(const Path& file, const Mapping& mapping, Progress& prog
         TrialSink sink(trial);
         Source source;
         readConsoleLog(input, source, &mapping, sink);
-    } catch (
-        const TrialSink::Enough&) { // NOLINT(bugprone-empty-catch): the trial has what it needs.
-    } catch (const Unrecognised&) { // NOLINT(bugprone-empty-catch): said below.
+    } catch (const TrialSink::Enough&) {
+        trial.steps.resize(std::min<std::size_t>(trial.steps.size(), 200));
+    } catch (const Unrecognised&) {
+        trial.steps.clear();
     } catch (const Error& error) {
         trial.problem = fmt::format("Not yet: {}.", error.what());
     }

@@ -148,7 +148,7 @@ private:
         std::map<Rank, RankRecord> now;
         for (RankRecord& record : group.facts.ranks) {
             if (RankRecord& place = now[record.rank];
-                place.pci.empty() && !(place.gpuIndex && !record.gpuIndex)) {
+                place.pci.empty() && (!place.gpuIndex || record.gpuIndex)) {
                 place = std::move(record);
             }
         }

@@ -19,9 +19,10 @@ constexpr Duration longestPause = std::chrono::days(14);
 std::string nameOfKey(std::string_view key) {
     static const RE2 plain(R"((?i)(?:checkpoints?|ckpts?|outputs?|saves?|\.*))");
     const auto parts = split(key, '/');
-    const auto telling = std::find_if(parts.rbegin(), parts.rend(),
-                                      [](std::string_view part) { return !matches(part, plain); });
-    return std::string(telling == parts.rend() ? key : *telling);
+    const auto inwards = std::views::reverse(parts);
+    const auto telling =
+        std::ranges::find_if(inwards, [](std::string_view part) { return !matches(part, plain); });
+    return std::string(telling == inwards.end() ? key : *telling);
 }
 
 class ExperimentFinder {

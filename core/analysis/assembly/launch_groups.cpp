@@ -195,7 +195,7 @@ private:
     }
 
     static void stretch(LaunchGroup& group, TimeRange range, const LaunchRecord& record) {
-        if (!group.dated || isWallClock(range.end) > isWallClock(group.range.end)) {
+        if (!group.dated || (isWallClock(range.end) && !isWallClock(group.range.end))) {
             group.range = {range.begin, range.begin};
             group.dated = true;
         }
@@ -214,7 +214,7 @@ private:
             range.begin = group == groups.front() ? range.begin : group->range.begin;
             range.end = group == groups.back() ? range.end : group->range.end;
             if (record.begin &&
-                (!group->dated || isWallClock(range.end) >= isWallClock(group->range.end))) {
+                (!group->dated || isWallClock(range.end) || !isWallClock(group->range.end))) {
                 stretch(*group, range, record);
             }
             fillIfEmpty(group->jobId, record.jobId);

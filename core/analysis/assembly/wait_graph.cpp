@@ -101,7 +101,7 @@ private:
             }
             const bool inIt =
                 its != nullptr && its == dump->second.oldest && its->sequence == pending.sequence;
-            if (!inIt && !(its != nullptr && its->sequence > pending.sequence)) {
+            if (!inIt && (its == nullptr || its->sequence <= pending.sequence)) {
                 known->second.push_back(member);
             }
         }

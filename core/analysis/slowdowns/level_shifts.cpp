@@ -78,9 +78,8 @@ double resolutionOf(std::span<const Pace> paces) {
     const auto coarse = std::ranges::count_if(paces, [](const Pace& pace) {
         return pace.step->averaged && pace.step->worked % std::chrono::seconds(1) == Duration();
     });
-    return 2 * coarse > std::ssize(paces)
-               ? 1.01 / static_cast<double>(paces[paces.size() / 2].step->count)
-               : 0;
+    const Step& usual = *paces[paces.size() / 2].step;
+    return 2 * coarse > std::ssize(paces) ? 1.01 / static_cast<double>(usual.count) : 0;
 }
 
 class ShiftAnalysis {

@@ -75,7 +75,7 @@ public:
             helpers_.push_back(std::async(std::launch::async, [this] { help(); }));
         }
         const ScannedBlock& wanted = blocks_[taken_ % blocks_.size()];
-        while (!wanted.ready && !failure_ && !(ended_ && taken_ == read_)) {
+        while (!wanted.ready && !failure_ && (!ended_ || taken_ < read_)) {
             if (!scanOne(lock)) {
                 changed_.wait(lock);
             }

@@ -214,7 +214,9 @@ std::string_view withoutColour(std::string_view line, std::string& scratch) {
         const std::size_t escape = std::min(line.find('\x1B'), line.size());
         scratch.append(line.substr(0, escape));
         std::size_t end = escape + 2;
-        while (end < line.size() && line[escape + 1] == '[' && line[end++] < '@') {
+        for (bool more = end <= line.size() && line[escape + 1] == '['; more && end < line.size();
+             ++end) {
+            more = line[end] < '@';
         }
         line.remove_prefix(std::min(end, line.size()));
     }

@@ -182,9 +182,8 @@ void MegatronDialect::readMark(std::string_view text) {
     } else if (holds(text, "after training is done")) {
         writer().finish(Status::Completed);
     } else if (holds(text, "exiting program")) {
-        writer().finish(holds(text, "SIGTERM")   ? Status::Preempted
-                        : holds(text, "minutes") ? Status::Timeout
-                                                 : Status::Completed);
+        const Status planned = holds(text, "minutes") ? Status::Timeout : Status::Completed;
+        writer().finish(holds(text, "SIGTERM") ? Status::Preempted : planned);
     }
 }
 

@@ -104,8 +104,9 @@ public:
                               step = field == 2 ? integer : step;
                               summary = field == 5 ? bytes : summary;
                           });
-        if (!(seconds > 0 && seconds < toSeconds(limits::latestTime.time_since_epoch())) ||
-            step > limits::highestStep) {
+        const bool dated =
+            seconds > 0 && seconds < toSeconds(limits::latestTime.time_since_epoch());
+        if (!dated || step > limits::highestStep) {
             return;
         }
         const Time time(std::chrono::microseconds(std::llround(seconds * 1e6)));
