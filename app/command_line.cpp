@@ -1,5 +1,6 @@
 #include "app/command_line.h"
 
+#include "core/analysis/decisions/changes.h"
 #include "core/model/limits.h"
 
 #include <CLI/CLI.hpp>
@@ -44,6 +45,29 @@ void addWindow(CLI::App& app, InputOptions& input) {
         ->type_name("T");
 }
 
+void addPicture(CLI::App& app, PictureOptions& picture) {
+    app.add_flag("--dark", picture.dark, "Use the dark theme");
+    app.add_option("--title", picture.title, "In place of the usual one");
+    app.add_option("--size", picture.size, "slide, 1280 x 720 points (default), or page, 960 x 720")
+        ->check(CLI::IsMember({"slide", "page"}));
+    app.add_option("--width", picture.width, "In points; a PNG has twice as many pixels")
+        ->check(CLI::Range(640, 8000));
+    app.add_option("--height", picture.height, "In points")->check(CLI::Range(480, 8000));
+}
+
+void addAnswer(CLI::App& app, AnswerOptions& answer,
+               const std::vector<std::string>& moreFormats = {}) {
+    std::vector<std::string> formats{"text", "json", "md", "html", "pdf"};
+    formats.insert(formats.end(), moreFormats.begin(), moreFormats.end());
+    app.add_option("--format", answer.format, "How to write it (default: text)")
+        ->check(CLI::IsMember(formats));
+    app.add_option("-o,--output", answer.output, "Write to this file instead of standard output");
+    app.add_option("--draw", answer.chartFile,
+                   "Also draw its chart into this .png, .svg or .pdf file");
+    app.add_option("--chart", answer.chart, "Which chart to draw (default: the first)");
+    addPicture(app, answer.picture);
+}
+
 class CommandLine {
 public:
     CommandLine() {
@@ -56,11 +80,14 @@ public:
   badput export logs/ --chart waterfall -o waterfall.svg
   badput report --help                         a command's own options
 
-Exit codes: 0 done, 1 failed, 2 bad usage.)");
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 a check or comparison did not pass.)");
         addOpen();
         addImport();
         addReport();
         addExport();
+        addWhatIf();
+        addChecks();
+        addSqlAndNote();
         addSimulate();
     }
 
@@ -140,7 +167,8 @@ private:
 
     void addExport() {
         CLI::App& command =
-            add("export", "Draw a chart as PNG, SVG or PDF; needs no display", export_,
+            add("export", "Draw a chart, or write the post-mortem; needs no display", export_,
+                "  badput export logs/ --chart report -o post-mortem.pdf --anonymise\n"
                 "  badput export logs/ --chart waterfall -o waterfall.svg\n"
                 "  badput export logs/ --chart timeline --from -6h --dark -o timeline.png\n"
                 "  badput export logs/ --chart heatmap --group host -o hosts.pdf\n"
@@ -148,21 +176,111 @@ private:
         addInput(command, export_.input, true);
         addWindow(command, export_.input);
         command.add_option("--chart", export_.chart, "What to draw (default: waterfall)")
-            ->check(CLI::IsMember({"waterfall", "timeline", "heatmap", "trace"}));
+            ->check(
+                CLI::IsMember({"waterfall", "timeline", "heatmap", "story", "report", "trace"}));
         command
             .add_option("-o,--output", export_.output,
-                        "A file ending in .png, .svg or .pdf; for a trace, .json")
+                        "A file ending in .png, .svg or .pdf; for the report, .html, .pdf or .md; "
+                        "for a trace, .json")
             ->required();
-        command.add_flag("--dark", export_.dark, "Use the dark theme");
+        addPicture(command, export_.picture);
+        command.add_option("--by", export_.by, "The waterfall's bars (default: loss)")
+            ->check(CLI::IsMember({"loss", "layer"}));
         command
-            .add_option("--width", export_.width,
-                        "In points (default: 1280); a PNG has twice as many pixels")
-            ->check(CLI::Range(640, 8000));
-        command.add_option("--height", export_.height, "In points (default: 720)")
-            ->check(CLI::Range(480, 8000));
+            .add_option("--units", export_.units, "Of the waterfall's labels (default: percent)")
+            ->check(CLI::IsMember({"percent", "hours", "gpu-hours", "money"}));
+        command.add_flag("--anonymise,--anonymize", export_.anonymous,
+                         "Replace host and user names, for sharing outside");
+        command.add_option("--attempt", export_.attempt,
+                           "Whose story to draw (default: the last failure's)");
         addChoice<Measure>(command, "--measure", export_.heatmap.measure, "What the heatmap shows");
         addChoice<Grouping>(command, "--group", export_.heatmap.grouping, "What a heatmap row is");
         addChoice<RowOrder>(command, "--sort", export_.heatmap.order, "The order of heatmap rows");
+    }
+
+    void addWhatIf() {
+        CLI::App& command =
+            add("whatif", "Replay the run under other choices", whatIf_,
+                "  badput whatif logs/ --change save_every=20m --change detection=60s\n  badput "
+                "whatif logs/ --change gpus=4096 --set total_tokens=2T\n  badput whatif logs/ "
+                "--chart interval --draw interval.svg");
+        addInput(command, whatIf_.input, true);
+        addWindow(command, whatIf_.input);
+        std::string help = "May be repeated:";
+        for (const ChangeSpec& spec : changeSpecs()) {
+            help += fmt::format("\n  {}: {}, such as {}", spec.key, spec.label, spec.example);
+        }
+        command.add_option("--change", whatIf_.changes, help)
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
+        addAnswer(command, whatIf_.answer);
+
+        CLI::App& trend = add(
+            "trend", "Goodput for each day, or over a rolling window", trend_,
+            "  badput trend logs/ --every 1d\n  badput trend logs/ --over 24h --draw trend.png");
+        addInput(trend, trend_.input, true);
+        addWindow(trend, trend_.input);
+        trend.add_option("--every", trend_.every,
+                         "The time between figures (default: to suit the run)");
+        trend.add_option("--over", trend_.over, "The length of a rolling window");
+        addAnswer(trend, trend_.answer);
+    }
+
+    void addChecks() {
+        CLI::App& check = add(
+            "check", "Judge an acceptance run; exits with 3 unless every criterion passes", check_,
+            "  badput check logs/ --criteria acceptance.criteria\n  badput check logs/ --criteria "
+            "acceptance.criteria --format junit -o results.xml");
+        addInput(check, check_.input, true);
+        addWindow(check, check_.input);
+        check
+            .add_option("--criteria", check_.criteria, "A file like resources/acceptance.criteria")
+            ->required();
+        addAnswer(check, check_.answer, {"junit"});
+
+        CLI::App& compare =
+            add("compare", "Explain the difference between runs or windows; each PATH is a run",
+                compare_,
+                "  badput compare before/ after/ --max-regression 1 --draw bridge.svg\n  badput "
+                "compare logs/ --window ..+12h --window +12h..");
+        addInput(compare, compare_.input, true);
+        compare
+            .add_option("--window", compare_.windows,
+                        "One for each side, with times as for --from and --to")
+            ->type_name("FROM..TO")
+            ->allow_extra_args(false);
+        compare
+            .add_option("--max-regression", compare_.mostRegression,
+                        "Exit with 3 if goodput falls by more points than this")
+            ->check(CLI::Range(0.0, 100.0));
+        addAnswer(compare, compare_.answer);
+    }
+
+    void addSqlAndNote() {
+        CLI::App& sql =
+            add("sql",
+                "Query steps, job_steps, spans, metrics, states, incidents, losses and ranks", sql_,
+                "  badput sql logs/ --query 'SELECT state, sum(dur_ns) / 1e9 FROM states GROUP BY "
+                "1'\n  badput sql logs/ --query 'SELECT * FROM steps WHERE rank = 7' --format csv");
+        addInput(sql, sql_.input, true);
+        addWindow(sql, sql_.input);
+        sql.add_option("-q,--query", sql_.query, "One SELECT, in SQLite's dialect")->required();
+        addChoice<SqlFormat>(sql, "--format", sql_.format, "How to write it (default: text)");
+        sql.add_option("-o,--output", sql_.output, "Write to this file instead of standard output");
+
+        CLI::App& note =
+            add("note", "Write a note on an incident or a range, or correct a cause", note_,
+                "  badput note run.badput --attempt 2 --cause network --host n7 --text 'Bad "
+                "cable'\n  badput note logs/ --from +2h --to +3h --text 'Storage maintenance'\n  "
+                "badput note run.badput --attempt 2 --remove");
+        addInput(note, note_.input, true);
+        addWindow(note, note_.input);
+        note.add_option("--attempt", note_.attempt, "The incident, by the number of its attempt");
+        note.add_option("--text", note_.text, "The note");
+        note.add_option("--cause", note_.cause, "The incident's true category")
+            ->check(oneOf<Category>());
+        note.add_option("--host", note_.host, "Where it arose")->needs("--cause");
+        note.add_flag("--remove", note_.remove, "Remove the note and the correction");
     }
 
     void addSimulate() {
@@ -216,6 +334,12 @@ private:
     ReportCommand report_;
     ExportCommand export_;
     SimulateCommand simulate_;
+    WhatIfCommand whatIf_;
+    TrendCommand trend_;
+    CheckCommand check_;
+    CompareCommand compare_;
+    SqlCommand sql_;
+    NoteCommand note_;
     std::optional<Command> chosen_;
 };
 

@@ -1,30 +1,93 @@
-#include "app/open_input.h"
+#include "app/answers.h"
+#include "core/report/anonymiser.h"
+#include "ui/charts/drawing.h"
 #include "ui/charts/picture.h"
+#include "ui/documents/document_file.h"
 
 #include <QApplication>
 #include <QLoggingCategory>
 
 namespace badput::app {
+namespace {
+
+/// Qt with no screen. The desktop's settings must not change the picture, and there may be no
+/// desktop.
+class Offscreen {
+public:
+    Offscreen() {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        qunsetenv("QT_QPA_PLATFORMTHEME");
+        QLoggingCategory::setFilterRules("default.warning=false");
+        application_.emplace(count_, arguments_.data());
+    }
+
+private:
+    int count_ = 1;
+    std::string name_ = "badput";
+    std::array<char*, 2> arguments_{name_.data(), nullptr};
+    std::optional<QApplication> application_;
+};
+
+ui::Results resultsOf(const OpenedInput& opened) {
+    return {opened.run, std::make_shared<const Report>(opened.report)};
+}
+
+void writeSlide(ui::Slide slide, const PictureOptions& options, const Path& file,
+                const HeatmapOptions& heatmap) {
+    const ui::PictureFormat format = ui::pictureFormatOf(file);
+    const QSize usual = options.size == "page" ? ui::pageSize : ui::slideSize;
+    slide.size = {options.width > 0 ? options.width : usual.width(),
+                  options.height > 0 ? options.height : usual.height()};
+    slide.ownTitle = options.title;
+    Progress progress;
+    slide.prepare(heatmap, progress);
+    const Offscreen qt;
+    const ui::Theme& theme = options.dark ? ui::Theme::dark() : ui::Theme::light();
+    slide.results.run->writeOutput(file, ui::renderPicture(slide, format, theme).toStdString());
+}
+
+} // namespace
 
 void drawChart(const ExportCommand& command) {
-    const ui::PictureFormat format = ui::pictureFormatOf(command.output);
-    OpenedInput opened = openInput(command.input);
-    ui::Slide slide{fromName<ui::ChartKind>(command.chart).value_or(ui::ChartKind::Waterfall),
-                    {command.width, command.height},
-                    {opened.run, std::make_shared<const Report>(std::move(opened.report))}};
-    Progress progress;
-    slide.prepare(command.heatmap, progress);
+    ui::pictureFormatOf(command.output);
+    const OpenedInput opened = openInput(command.input);
+    ui::Slide slide{.results = resultsOf(opened)};
+    slide.figure.chart = fromName<RunChart>(command.chart).value_or(RunChart::Waterfall);
+    if (command.chart == "story") {
+        const auto& incidents = opened.run->history().incidents;
+        const Incident* last = opened.report.postMortem->subject;
+        const auto incident = std::ranges::find(
+            incidents, command.attempt > 0 || last == nullptr ? command.attempt - 1 : last->attempt,
+            &Incident::attempt);
+        if (incident == incidents.end()) {
+            throw Error(
+                "there is no such incident; `badput report` lists them with their attempts");
+        }
+        slide.figure = {"story", incident->cause.title, "Short parts are widened",
+                        IncidentStory{static_cast<std::size_t>(incident - incidents.begin())}};
+    }
+    slide.style = {command.by == "layer",
+                   fromName<ui::Units>(command.units).value_or(ui::Units::Percent)};
+    if (const QString missing = ui::whatUnitsNeed(opened.report, slide.style.units);
+        !missing.isEmpty()) {
+        throw Error(missing.toStdString());
+    }
+    std::optional<ui::LabelRenaming> renaming;
+    if (command.anonymous) {
+        renaming.emplace(Anonymiser(opened.report));
+    }
+    writeSlide(std::move(slide), command.picture, command.output, command.heatmap);
+}
 
-    // The desktop's settings must not change the picture, and there may be no desktop.
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    qunsetenv("QT_QPA_PLATFORMTHEME");
-    QLoggingCategory::setFilterRules("default.warning=false");
-    int argc = 1;
-    std::string name = "badput";
-    std::array<char*, 2> argv{name.data(), nullptr};
-    const QApplication application(argc, argv.data());
-    const ui::Theme& theme = command.dark ? ui::Theme::dark() : ui::Theme::light();
-    opened.run->writeOutput(command.output, ui::renderPicture(slide, format, theme).toStdString());
+void drawFigure(const Figure& figure, const AnswerOptions& options, const OpenedInput& opened) {
+    writeSlide({.figure = figure, .results = resultsOf(opened)}, options.picture, options.chartFile,
+               {});
+}
+
+std::string renderDocument(const Document& document, DocumentFormat format,
+                           const OpenedInput& opened, bool anonymous) {
+    const Offscreen qt;
+    return ui::renderDocument(document, format, resultsOf(opened), anonymous);
 }
 
 } // namespace badput::app

@@ -1,10 +1,24 @@
+#include "app/answers.h"
 #include "app/open_input.h"
 #include "app/terminal_progress.h"
+#include "core/report/post_mortem_document.h"
 #include "core/run/trace_export.h"
 
 namespace badput::app {
 
 void execute(const ExportCommand& command) {
+    if (command.chart == "report") {
+        const DocumentFormat format = documentFormatOf(command.output);
+        const OpenedInput opened = openInput(command.input);
+        opened.run->writeOutput(
+            command.output, renderDocument(writePostMortem(opened.report, command.picture.title),
+                                           format, opened, command.anonymous));
+        return;
+    }
+    if (command.anonymous && command.chart == "trace") {
+        throw UsageError(
+            "--anonymise does not apply to a trace, whose span names may hold anything");
+    }
     if (command.chart != "trace") {
         drawChart(command);
         return;

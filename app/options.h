@@ -5,6 +5,7 @@
 #include "core/model/parallel.h"
 #include "core/report/report_writer.h"
 #include "core/simulate/scenario.h"
+#include "core/sql/query.h"
 
 #include <variant>
 
@@ -35,14 +36,74 @@ struct ReportCommand {
     Path output = "-";
 };
 
+struct PictureOptions {
+    bool dark = false;
+    std::string size = "slide";
+    int width = 0; ///< 0: that of `size`.
+    int height = 0;
+    std::string title;
+};
+
 struct ExportCommand {
     InputOptions input;
     std::string chart = "waterfall";
     Path output;
-    bool dark = false;
-    int width = 1280;
-    int height = 720;
+    PictureOptions picture;
+    std::string by = "loss";
+    std::string units = "percent";
+    bool anonymous = false;
+    std::size_t attempt = 0; ///< From 1.
     HeatmapOptions heatmap;
+};
+
+struct AnswerOptions {
+    std::string format = "text";
+    Path output = "-";
+    Path chartFile;
+    std::string chart;
+    PictureOptions picture;
+};
+
+struct WhatIfCommand {
+    InputOptions input;
+    std::vector<std::string> changes;
+    AnswerOptions answer;
+};
+
+struct TrendCommand {
+    InputOptions input;
+    std::string every;
+    std::string over;
+    AnswerOptions answer;
+};
+
+struct CheckCommand {
+    InputOptions input;
+    Path criteria;
+    AnswerOptions answer;
+};
+
+struct CompareCommand {
+    InputOptions input;
+    std::vector<std::string> windows;
+    double mostRegression = -1; ///< In points; negative for no limit.
+    AnswerOptions answer;
+};
+
+struct SqlCommand {
+    InputOptions input;
+    std::string query;
+    SqlFormat format = SqlFormat::Text;
+    Path output = "-";
+};
+
+struct NoteCommand {
+    InputOptions input;
+    std::size_t attempt = 0; ///< From 1; 0 for a note on the window.
+    std::string text;
+    std::string cause;
+    std::string host;
+    bool remove = false;
 };
 
 struct SimulateCommand {
@@ -54,8 +115,9 @@ struct SimulateCommand {
     int traceSteps = 2;
 };
 
-using Command =
-    std::variant<OpenCommand, ImportCommand, ReportCommand, ExportCommand, SimulateCommand>;
+using Command = std::variant<OpenCommand, ImportCommand, ReportCommand, ExportCommand,
+                             SimulateCommand, WhatIfCommand, TrendCommand, CheckCommand,
+                             CompareCommand, SqlCommand, NoteCommand>;
 
 /// Each throws on failure.
 void execute(const OpenCommand& command);
@@ -63,6 +125,12 @@ void execute(const ImportCommand& command);
 void execute(const ReportCommand& command);
 void execute(const ExportCommand& command);
 void execute(const SimulateCommand& command);
+void execute(const WhatIfCommand& command);
+void execute(const TrendCommand& command);
+void execute(const CheckCommand& command);
+void execute(const CompareCommand& command);
+void execute(const SqlCommand& command);
+void execute(const NoteCommand& command);
 
 /// The part of `export` that needs Qt.
 void drawChart(const ExportCommand& command);

@@ -1,4 +1,7 @@
+#include "app/answers.h"
 #include "app/options.h"
+#include "core/report/anonymiser.h"
+#include "core/report/html.h"
 
 namespace badput::app {
 
@@ -10,6 +13,23 @@ void execute(const OpenCommand& /*command*/) {
 void drawChart(const ExportCommand& /*command*/) {
     throw Error("this build cannot draw. Use `badput import`, and export from the case file with a "
                 "build that has Qt");
+}
+
+void drawFigure(const Figure& /*figure*/, const AnswerOptions& /*options*/,
+                const OpenedInput& /*opened*/) {
+    drawChart({});
+}
+
+std::string renderDocument(const Document& document, DocumentFormat format,
+                           const OpenedInput& opened, bool anonymous) {
+    if (format == DocumentFormat::Pdf) {
+        drawChart({});
+    }
+    Document shown = document;
+    if (anonymous) {
+        Anonymiser(opened.report).apply(shown);
+    }
+    return format == DocumentFormat::Html ? toHtml(shown, {}) : toMarkdown(shown);
 }
 
 } // namespace badput::app

@@ -24,7 +24,8 @@ file(CONFIGURE OUTPUT resources.cpp CONTENT "@embedded@" @ONLY)
 add_library(badput_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)
 badput_add_folders(badput_core
     model io rules store import import/logs import/traces analysis/assembly analysis/steps
-    analysis/traces analysis/history analysis/incidents analysis/slowdowns analysis/goodput analysis/views run report simulate)
+    analysis/traces analysis/history analysis/incidents analysis/slowdowns analysis/goodput analysis/views
+    analysis/decisions run report sql simulate)
 # The loops over columns need the vectoriser.
 set_source_files_properties(store/chunk.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_include_directories(badput_core PUBLIC ${PROJECT_SOURCE_DIR})

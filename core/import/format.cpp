@@ -9,6 +9,7 @@
 #include "core/import/logs/sacct.h"
 #include "core/import/logs/tensorboard.h"
 #include "core/import/logs/titan_spans.h"
+#include "core/import/nccl_tests.h"
 #include "core/import/nvidia_smi.h"
 #include "core/import/traces/chrome_trace.h"
 #include "core/import/traces/nsight_compute.h"
@@ -25,11 +26,11 @@ namespace {
 
 /// The first that recognises a file reads it.
 const std::array formats{
-    &nsightSqliteFormat,   &nsightReportFormat,   &tensorBoardFormat,  &chromeTraceFormat,
-    &nsightJsonFormat,     &flightRecorderFormat, &titanSpansFormat,   &googleGoodputFormat,
-    &eventDocumentFormat,  &eventLinesFormat,     &nsightStatsFormat,  &nsightComputeFormat,
-    &sacctFormat,          &kernelLogFormat,      &frameworkLogFormat, &prometheusJsonFormat,
-    &prometheusTextFormat, &dcgmDmonFormat,       &nvidiaSmiFormat};
+    &nsightSqliteFormat,   &nsightReportFormat,   &tensorBoardFormat, &chromeTraceFormat,
+    &nsightJsonFormat,     &flightRecorderFormat, &titanSpansFormat,  &googleGoodputFormat,
+    &eventDocumentFormat,  &eventLinesFormat,     &nsightStatsFormat, &nsightComputeFormat,
+    &ncclTestsFormat,      &sacctFormat,          &kernelLogFormat,   &frameworkLogFormat,
+    &prometheusJsonFormat, &prometheusTextFormat, &dcgmDmonFormat,    &nvidiaSmiFormat};
 
 } // namespace
 

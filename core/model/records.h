@@ -214,6 +214,16 @@ struct TraceGpuRecord {
     std::optional<Rank> rank;
 };
 
+/// One message size of one run of nccl-tests.
+struct FabricRecord {
+    SourceLine where;
+    std::int64_t test = 0; ///< The line of its table's header.
+    std::int64_t bytes = 0;
+    double busBytesPerSecond = 0;
+    bool wrong = false;
+    std::string hosts; ///< Separated by commas.
+};
+
 struct VariableRecord {
     SourceId source{};
     std::string key;
@@ -239,6 +249,7 @@ struct Facts {
     std::vector<LogBlockRecord> logBlocks;
     std::vector<MarkRecord> marks;
     std::vector<PendingRecord> pending;
+    std::vector<FabricRecord> fabric;
 };
 
 /// Whether the lines that its records cite are lines of text.

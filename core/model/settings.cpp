@@ -48,26 +48,6 @@ constexpr std::array specs{
     SettingSpec{"simulated", Flag, "Simulated data", "true false"},
 };
 
-/// Reads 70e9, 70B and 70_000_000_000 alike, as people write model sizes.
-std::optional<double> parseMagnitude(std::string text) {
-    std::erase(text, '_');
-    double value = 0;
-    const char* end = text.data() + text.size();
-    const auto [rest, error] = fast_float::from_chars(text.data(), end, value);
-    if (error != std::errc() || !std::isfinite(value)) {
-        return std::nullopt;
-    }
-    const std::string suffix = lowercase(trimmed({rest, end}));
-    if (suffix.empty()) {
-        return value;
-    }
-    // No "k": a sequence of 8k is 8,192 to some and 8,000 to others.
-    static const std::map<std::string, double> factors{{"m", 1e6}, {"b", 1e9}, {"t", 1e12}};
-    const auto factor = factors.find(suffix);
-    return factor == factors.end() ? std::nullopt
-                                   : std::optional(std::round(value * factor->second));
-}
-
 SettingValue parseClockSetting(std::string_view key, std::string_view text) {
     if (!key.starts_with(offsetPrefix)) {
         if (const auto zone = Zone::parse(text)) {
@@ -102,6 +82,25 @@ double parseNumberSetting(const SettingSpec& spec, std::string_view text) {
 }
 
 } // namespace
+
+std::optional<double> parseMagnitude(std::string text) {
+    std::erase(text, '_');
+    double value = 0;
+    const char* end = text.data() + text.size();
+    const auto [rest, error] = fast_float::from_chars(text.data(), end, value);
+    if (error != std::errc() || !std::isfinite(value)) {
+        return std::nullopt;
+    }
+    const std::string suffix = lowercase(trimmed({rest, end}));
+    if (suffix.empty()) {
+        return value;
+    }
+    // No "k": a sequence of 8k is 8,192 to some and 8,000 to others.
+    static const std::map<std::string, double> factors{{"m", 1e6}, {"b", 1e9}, {"t", 1e12}};
+    const auto factor = factors.find(suffix);
+    return factor == factors.end() ? std::nullopt
+                                   : std::optional(std::round(value * factor->second));
+}
 
 std::span<const SettingSpec> settingSpecs() {
     return specs;

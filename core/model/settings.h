@@ -49,6 +49,8 @@ constexpr std::string_view versionPrefix = "versions.";
 constexpr std::string_view zonePrefix = "zone.";
 constexpr std::string_view offsetPrefix = "offset.";
 
+/// Reads 70e9, 70B and 70_000_000_000 alike, as people write model sizes.
+std::optional<double> parseMagnitude(std::string text);
 /// Throws `UsageError`, saying what would have been accepted.
 SettingValue parseSetting(std::string_view key, std::string_view text);
 /// The text that `parseSetting` reads back as the same value.

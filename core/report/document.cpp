@@ -1,5 +1,6 @@
 #include "core/report/document.h"
 
+#include "core/model/error.h"
 #include "core/model/text.h"
 
 #include <fmt/format.h>
@@ -31,6 +32,8 @@ std::string wrapped(std::string_view text, std::string_view first, std::string_v
 }
 
 struct TextWriter {
+    std::string operator()(const Figure& /*figure*/) const { return {}; }
+
     std::string operator()(const Heading& heading) const {
         return fmt::format("{}{}\n", heading.level == 1 ? "" : "\n",
                            heading.level == 2 ? "== " + printable(heading.text)
@@ -83,6 +86,13 @@ std::string escapeMarkdown(std::string_view text) {
 }
 
 struct MarkdownWriter {
+    const DrawFigure* draw;
+
+    std::string operator()(const Figure& figure) const {
+        return *draw ? fmt::format("![{}]({})\n\n", escapeMarkdown(figure.title), (*draw)(figure))
+                     : "";
+    }
+
     std::string operator()(const Heading& heading) const {
         return fmt::format("{:#>{}} {}\n\n", "", heading.level, escapeMarkdown(heading.text));
     }
@@ -124,10 +134,10 @@ struct MarkdownWriter {
 };
 
 template <class Writer>
-std::string writeDocument(const Document& document) {
+std::string writeDocument(const Document& document, const Writer& writer) {
     std::string out;
     for (const auto& block : document) {
-        out += std::visit(Writer(), block);
+        out += std::visit(writer, block);
     }
     return out;
 }
@@ -135,11 +145,20 @@ std::string writeDocument(const Document& document) {
 } // namespace
 
 std::string toText(const Document& document) {
-    return writeDocument<TextWriter>(document);
+    return writeDocument(document, TextWriter{});
 }
 
-std::string toMarkdown(const Document& document) {
-    return writeDocument<MarkdownWriter>(document);
+std::string toMarkdown(const Document& document, const DrawFigure& draw) {
+    return writeDocument(document, MarkdownWriter{&draw});
+}
+
+DocumentFormat documentFormatOf(const Path& file) {
+    const std::string extension = lowercase(file.extension().string());
+    if (const auto format =
+            fromName<DocumentFormat>(extension.empty() ? "" : extension.substr(1))) {
+        return *format;
+    }
+    throw UsageError(file.string() + " must end in .html, .pdf or .md");
 }
 
 } // namespace badput

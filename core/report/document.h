@@ -1,5 +1,9 @@
 #pragma once
 
+#include "core/io/files.h"
+#include "core/report/figure.h"
+
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -31,9 +35,22 @@ struct TextTable {
     std::string alignment;                      ///< 'l' or 'r' for each column.
 };
 
-using Document = std::vector<std::variant<Heading, Paragraph, Bullets, Quotation, TextTable>>;
+using Document =
+    std::vector<std::variant<Heading, Paragraph, Bullets, Quotation, TextTable, Figure>>;
+
+/// Gives the address of a figure's picture. If it is empty, figures are left out.
+using DrawFigure = std::function<std::string(const Figure&)>;
+
+enum class DocumentFormat : std::uint8_t { Html, Pdf, Markdown };
+template <>
+struct Names<DocumentFormat> {
+    static constexpr std::array values{"html", "pdf", "md"};
+};
+
+/// By the file's extension. Throws `UsageError` for any other.
+DocumentFormat documentFormatOf(const Path& file);
 
 std::string toText(const Document& document);
-std::string toMarkdown(const Document& document);
+std::string toMarkdown(const Document& document, const DrawFigure& draw = {});
 
 } // namespace badput

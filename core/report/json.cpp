@@ -5,6 +5,7 @@
 #include "core/report/json_values.h"
 #include "core/report/phrases.h"
 #include "core/report/trace_json.h"
+#include "core/report/trend_answer.h"
 #include "core/report/verdict.h"
 
 #include <cmath>
@@ -78,6 +79,9 @@ JsonValue incidentJson(const Report& report, const IncidentReport& entry) {
             {"category", nameOf(incident.category)},
             {"planned", incident.planned},
             {"injected", incident.injected},
+            {"attempt", incident.attempt + 1},
+            {"user_note", orNull(incident.note)},
+            {"corrected", incident.corrected},
             {"lasts", nameOf(incident.lasts)},
             {"warnings_before", incident.warnings},
             {"loss_alarm_step", orNull(incident.lossAlarm)},
@@ -146,12 +150,13 @@ JsonValue treeJson(const Report& report, const Loss& loss) {
 }
 
 void addTotals(const Report& report, JsonValue& json) {
-    const auto& [infra, framework, model, time, total] = report.goodput;
-    json["goodput"] = {{"infra", orNull(infra)},
-                       {"framework", orNull(framework)},
-                       {"model", orNull(model)},
-                       {"time", orNull(time)},
-                       {"total", orNull(total)}};
+    const Goodput& goodput = report.goodput;
+    json["goodput"] = {{"infra", orNull(goodput.infra)},
+                       {"framework", orNull(goodput.framework)},
+                       {"model", orNull(goodput.model)},
+                       {"time", orNull(goodput.time)},
+                       {"total", orNull(goodput.total)}};
+    json["other_measures"] = otherMeasuresJson(goodput);
     json["overheads"] = {{"mfu", orNull(report.overheads.mfu)},
                          {"failure_overhead", orNull(report.overheads.failure)},
                          {"checkpoint_overhead", orNull(report.overheads.checkpoint)},
@@ -228,6 +233,11 @@ std::string reportAsJson(const Report& report) {
         return JsonValue{{"file", orNull(problem.file)},
                          {"line", lineOrNull(problem.where.line)},
                          {"message", problem.message}};
+    });
+    json["user_notes"] = arrayOf(report.history->notes, [](const Note& note) {
+        return JsonValue{{"start", formatIso(note.range.begin)},
+                         {"end", formatIso(note.range.end)},
+                         {"text", note.text}};
     });
     json["notes"] = report.notes;
     return json.dump(2, ' ', false, JsonValue::error_handler_t::replace) + '\n';

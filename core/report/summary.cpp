@@ -14,25 +14,6 @@ namespace {
 
 constexpr std::size_t mostListed = 20;
 
-TextTable figuresTable(const Report& report) {
-    TextTable table{{{"Figure", "Value"}}, "ll"};
-    for (const auto& [name, value] : keyFigures(report)) {
-        table.rows.push_back({name, value});
-    }
-    table.rows.push_back({"Not training", describeAmount(report, report.notTraining)});
-    table.rows.push_back(
-        {"Interruptions", fmt::format("{} in {}, {} unplanned", report.reliability.interruptions,
-                                      formatCount(std::ssize(report.attempts), "attempt"),
-                                      report.reliability.failures)});
-    if (const auto recovery = report.reliability.meanTimeToRecovery) {
-        table.rows.push_back({"Mean time to recovery", formatDuration(*recovery)});
-    }
-    if (!report.flopsFormula.empty()) {
-        table.rows.push_back({"FLOPs of a step", report.flopsFormula});
-    }
-    return table;
-}
-
 TextTable waterfallTable(const Report& report) {
     TextTable table{{{"Bar", "Layer", "Share", "Time", "GPU-hours", "Cost", "Basis"}}, "llrrrrl"};
     for (const Loss& loss : report.waterfall) {
@@ -73,11 +54,11 @@ void addIncidentSection(const Report& report, Document& document) {
         return;
     }
     document.emplace_back(Heading{"Incidents"});
-    TextTable table{{{"Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "lllrr"};
+    TextTable table{{{"Attempt", "Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "rlllrr"};
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = entry.incident;
         table.rows.push_back(
-            {formatTime(incident.time),
+            {std::to_string(incident.attempt + 1), formatTime(incident.time),
              fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
              shortened(incident.cause.title, 70), formatDuration(entry.lost.time),
              incident.recovery ? formatDuration(*incident.recovery) : "never"});
@@ -88,6 +69,9 @@ void addIncidentSection(const Report& report, Document& document) {
             fmt::format("{}: {}", entry->incident.cause.title, describeAmount(report, entry->lost)),
             3});
         addCause(entry->incident.cause, document);
+        if (!entry->incident.note.empty()) {
+            document.emplace_back(Paragraph{"The user's note: " + entry->incident.note});
+        }
     }
 }
 
@@ -111,6 +95,27 @@ void addSlowdownSection(const Report& report, Document& document) {
     }
 }
 
+} // namespace
+
+TextTable figuresTable(const Report& report) {
+    TextTable table{{{"Figure", "Value"}}, "ll"};
+    for (const auto& [name, value] : keyFigures(report)) {
+        table.rows.push_back({name, value});
+    }
+    table.rows.push_back({"Not training", describeAmount(report, report.notTraining)});
+    table.rows.push_back(
+        {"Interruptions", fmt::format("{} in {}, {} unplanned", report.reliability.interruptions,
+                                      formatCount(std::ssize(report.attempts), "attempt"),
+                                      report.reliability.failures)});
+    if (const auto recovery = report.reliability.meanTimeToRecovery) {
+        table.rows.push_back({"Mean time to recovery", formatDuration(*recovery)});
+    }
+    if (!report.flopsFormula.empty()) {
+        table.rows.push_back({"FLOPs of a step", report.flopsFormula});
+    }
+    return table;
+}
+
 void addSourceSection(const Report& report, Document& document) {
     document.emplace_back(Heading{"Sources"});
     document.emplace_back(Paragraph{describeSources(report)});
@@ -126,7 +131,17 @@ void addSourceSection(const Report& report, Document& document) {
     document.emplace_back(std::move(problems));
 }
 
-} // namespace
+void addNoteSection(const Report& report, Document& document) {
+    Bullets notes;
+    for (const Note& note : report.history->notes) {
+        if (note.range.overlaps(report.window) || note.range.empty()) {
+            notes.items.push_back(formatRange(note.range) + ": " + note.text);
+        }
+    }
+    if (!notes.items.empty()) {
+        document.insert(document.end(), {Heading{"The user's notes"}, notes});
+    }
+}
 
 Document summarise(const Report& report) {
     Document document{
@@ -144,6 +159,7 @@ Document summarise(const Report& report) {
     addIncidentSection(report, document);
     addPatternSection(report, document);
     addSlowdownSection(report, document);
+    addNoteSection(report, document);
     addTraceSections(report, document);
     addSourceSection(report, document);
     return document;

@@ -8,4 +8,8 @@ namespace badput {
 /// The report as people read it.
 Document summarise(const Report& report);
 
+TextTable figuresTable(const Report& report);
+void addSourceSection(const Report& report, Document& document);
+void addNoteSection(const Report& report, Document& document);
+
 } // namespace badput

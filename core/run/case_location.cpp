@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Raise it whenever an importer would read a file differently; cached indexes are then rebuilt.
-constexpr int importerVersion = 2;
+constexpr int importerVersion = 3;
 
 /// FNV-1a, because `std::hash` may change between releases and file names must not.
 std::string stableHash(std::string_view text) {

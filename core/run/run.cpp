@@ -198,6 +198,22 @@ RankTable Run::rankTable(const Report& report, Progress& progress) const {
                        [&] { return buildRankTable(records_->grids, history_, report, progress); });
 }
 
+const CaseFile& Run::file() const {
+    return records_->file;
+}
+
+ChunkKind Run::stepKind() const {
+    return records_->stepKind;
+}
+
+RankEvidence Run::rankEvidence(const Report& report, Progress& progress) const {
+    return {[&] { return rankTable(report, progress); },
+            [&] {
+                return TelemetryReader(file(), sources(), history_)
+                    .ranksSampled(report.window, progress);
+            }};
+}
+
 std::vector<RankScene> Run::scenes(std::size_t profile, Progress& progress) const {
     return readingCase(records_->location.file, [&] {
         return buildScenes(records_->file, records_->assembly.facts,

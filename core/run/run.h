@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/decisions/acceptance.h"
 #include "core/analysis/goodput/report.h"
 #include "core/analysis/views/heatmap.h"
 #include "core/analysis/views/rank_table.h"
@@ -26,12 +27,17 @@ public:
     const UserSettings& userSettings() const { return userSettings_; }
     const History& history() const { return history_; }
     std::span<const Source> sources() const;
+    const CaseFile& file() const;
+    /// Which of its chunks hold the steps as they are analysed.
+    ChunkKind stepKind() const;
 
     Report report(TimeRange window) const;
     Report report() const { return report(history_.window); }
     Heatmap heatmap(const HeatmapOptions& options, TimeRange range, int mostColumns, int mostBands,
                     Progress& progress) const;
     RankTable rankTable(const Report& report, Progress& progress) const;
+    /// It borrows from both arguments.
+    RankEvidence rankEvidence(const Report& report, Progress& progress) const;
     /// The spans of a profile, and of those that share its file.
     std::vector<RankScene> scenes(std::size_t profile, Progress& progress) const;
     Collectives collectives() const;

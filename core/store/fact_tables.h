@@ -170,6 +170,15 @@ struct Table<PendingRecord> {
     }
 };
 
+template <>
+struct Table<FabricRecord> {
+    static constexpr std::string_view name = "fabric_tests";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.test, r.bytes, r.busBytesPerSecond, r.wrong,
+                        r.hosts);
+    }
+};
+
 void forEachFactList(auto& facts, auto visit) {
     visit(facts.settings);
     visit(facts.ranks);
@@ -188,6 +197,7 @@ void forEachFactList(auto& facts, auto visit) {
     visit(facts.logBlocks);
     visit(facts.marks);
     visit(facts.pending);
+    visit(facts.fabric);
 }
 
 inline Statement prepareInsert(const Database& database, std::string_view table,

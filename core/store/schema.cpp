@@ -52,6 +52,8 @@ CREATE TABLE marks(source INTEGER, line INTEGER, time_ns INTEGER, job TEXT, even
 CREATE TABLE pending_operations(source INTEGER, line INTEGER, rank INTEGER, time_ns INTEGER,
     operation TEXT, process_group TEXT, description TEXT, members TEXT, entry INTEGER,
     sequence INTEGER, peer INTEGER, sizes TEXT);
+CREATE TABLE fabric_tests(source INTEGER, line INTEGER, test INTEGER, bytes INTEGER,
+    bus_bytes_per_second REAL, wrong INTEGER, hosts TEXT);
 CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns INTEGER,
     row_count INTEGER, sources TEXT, data BLOB);
 )";

@@ -10,6 +10,8 @@ constexpr double swatchSize = 9;
 constexpr double swatchRoom = 14;
 constexpr int legendPixels = 11;
 
+thread_local LabelRenaming::Rename renameLabel;
+
 /// Where each entry begins, from the legend's top left corner.
 std::vector<QPointF> flowLegend(const std::vector<LegendEntry>& entries, double width) {
     constexpr double gap = 13;
@@ -39,9 +41,19 @@ void drawLabel(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
     if (!alignment.testAnyFlags(Qt::AlignVertical_Mask)) {
         alignment |= Qt::AlignVCenter;
     }
-    painter.drawText(box, static_cast<int>(alignment) | Qt::TextSingleLine | Qt::TextDontClip,
-                     QFontMetricsF(font).elidedText(qs(printable(text.toStdString())),
-                                                    Qt::ElideRight, box.width() + 1));
+    painter.drawText(
+        box, static_cast<int>(alignment) | Qt::TextSingleLine | Qt::TextDontClip,
+        QFontMetricsF(font).elidedText(
+            qs(printable(renameLabel ? renameLabel(text.toStdString()) : text.toStdString())),
+            Qt::ElideRight, box.width() + 1));
+}
+
+LabelRenaming::LabelRenaming(Rename rename) {
+    renameLabel = std::move(rename);
+}
+
+LabelRenaming::~LabelRenaming() {
+    renameLabel = nullptr;
 }
 
 void drawMessage(QPainter& painter, const QRectF& box, const QString& text, const Theme& colours) {

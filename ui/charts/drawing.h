@@ -14,6 +14,17 @@ double textWidth(const QFont& font, const QString& text);
 void drawLabel(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text,
                const QFont& font, const QColor& colour);
 
+/// While one lives, every label that this thread draws passes through it.
+class LabelRenaming {
+public:
+    using Rename = std::function<std::string(std::string_view)>;
+
+    explicit LabelRenaming(Rename rename);
+    LabelRenaming(const LabelRenaming&) = delete;
+    LabelRenaming& operator=(const LabelRenaming&) = delete;
+    ~LabelRenaming();
+};
+
 /// Wrapped and centred: what a chart says when it has nothing to draw.
 void drawMessage(QPainter& painter, const QRectF& box, const QString& text, const Theme& colours);
 

@@ -24,7 +24,7 @@ void writeSvg(QBuffer& buffer, const Slide& slide, const Theme& colours) {
     svg.setSize(slide.size);
     svg.setViewBox(QRect(QPoint(), slide.size));
     // Some versions of Qt do not escape these two, so they hold nothing from the inputs.
-    svg.setTitle(QString("Badput ") + nameOf(slide.kind).data());
+    svg.setTitle("A chart by Badput");
     svg.setDescription("Where a training run's capacity went");
     drawOn(svg, slide, colours);
     // Qt names one family, and a machine without it would fall back on a serif font. Nor can it ask

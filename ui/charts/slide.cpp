@@ -1,7 +1,11 @@
 #include "ui/charts/slide.h"
 
+#include "core/model/units.h"
 #include "core/report/phrases.h"
+#include "ui/charts/bridge_chart.h"
 #include "ui/charts/heatmap_chart.h"
+#include "ui/charts/plot_chart.h"
+#include "ui/charts/story_chart.h"
 #include "ui/charts/timeline_chart.h"
 #include "ui/charts/waterfall_chart.h"
 #include "ui/common/qt_text.h"
@@ -14,30 +18,43 @@ namespace {
 constexpr double slideMargin = 24;
 constexpr double slideHeaderHeight = 78;
 constexpr double slideFooterHeight = 34;
+constexpr double figureHeaderHeight = 52;
 
 /// A slide is read from further away than a window, so everything on it is drawn larger.
-double magnification(QSize size) {
-    return std::max(1.0, std::min(size.width() / 1066.0, size.height() / 600.0));
+double magnification(const Slide& slide) {
+    return slide.inDocument
+               ? 1
+               : std::max(1.0, std::min(slide.size.width() / 1066.0, slide.size.height() / 600.0));
 }
 
-QRectF pageOf(QSize size) {
-    return {QPointF(), QSizeF(size) / magnification(size)};
+QRectF pageOf(const Slide& slide) {
+    return {QPointF(), QSizeF(slide.size) / magnification(slide)};
 }
 
-QRectF chartBoxOf(QSize size) {
-    return pageOf(size).adjusted(slideMargin - 16, slideHeaderHeight, -12, -slideFooterHeight);
+double marginOf(const Slide& slide) {
+    return slide.inDocument ? 1 : slideMargin;
 }
 
-QRectF heatmapBoxOf(QSize size) {
-    return chartBoxOf(size).adjusted(0, timeAxisHeight, 0, 0);
+QRectF chartBoxOf(const Slide& slide) {
+    return slide.inDocument
+               ? pageOf(slide).adjusted(marginOf(slide) - 16, figureHeaderHeight, 0, -4)
+               : pageOf(slide).adjusted(slideMargin - 16, slideHeaderHeight, -12,
+                                        -slideFooterHeight);
 }
 
-void drawWaterfall(QPainter& painter, QRectF box, const Report& report, const Theme& colours) {
-    std::vector<WaterfallBar> bars = waterfallBars(report);
-    const QRectF top(slideMargin, box.top() - 6, box.right() - slideMargin, legendLineHeight);
+QRectF heatmapBoxOf(const Slide& slide) {
+    return chartBoxOf(slide).adjusted(0, timeAxisHeight, 0, 0);
+}
+
+void drawWaterfall(QPainter& painter, const Slide& slide, const Theme& colours) {
+    QRectF box = chartBoxOf(slide);
+    std::vector<WaterfallBar> bars = waterfallBars(*slide.results.report, slide.style);
+    const QRectF top(marginOf(slide), box.top() - 6, box.right() - marginOf(slide),
+                     legendLineHeight);
     const std::vector<LegendEntry> legend = waterfallLegend(bars, colours);
     drawLegend(painter, top, legend, colours);
     box.setTop(top.top() + legendHeight(legend, top.width()) + 4);
+    box.setLeft(std::max(box.left(), 0.0));
     QGraphicsScene scene;
     auto* chart = new WaterfallChart;
     scene.addItem(chart);
@@ -46,77 +63,134 @@ void drawWaterfall(QPainter& painter, QRectF box, const Report& report, const Th
 }
 
 QString unitsOf(const Slide& slide) {
-    switch (slide.kind) {
-    case ChartKind::Waterfall: return "Losses in " + waterfallUnits(*slide.results.report);
-    case ChartKind::Timeline: return "Progress is the step number; a drop is a rollback";
-    case ChartKind::Heatmap: break;
+    if (slide.is(RunChart::Waterfall)) {
+        return "Losses in " + waterfallUnits(*slide.results.report, slide.style);
     }
-    return qs(describeCells(slide.heatmap));
+    if (slide.is(RunChart::Timeline)) {
+        return "Progress is the step number; a drop is a rollback";
+    }
+    return qs(slide.is(RunChart::Heatmap) ? describeCells(slide.heatmap) : slide.figure.units);
+}
+
+void drawChartOf(QPainter& painter, const Slide& slide, const Theme& colours) {
+    const Report& report = *slide.results.report;
+    const QRectF box = chartBoxOf(slide);
+    const QRectF inner = box.adjusted(16, 0, -12, 0);
+    if (slide.custom) {
+        slide.custom(painter, inner);
+    } else if (slide.is(RunChart::Waterfall)) {
+        drawWaterfall(painter, slide, colours);
+    } else if (slide.is(RunChart::Timeline)) {
+        TimelineChart(slide.timeline, report.window, box, colours).draw(painter);
+    } else if (slide.is(RunChart::Heatmap)) {
+        const HeatmapChart chart(slide.heatmap, report.window, heatmapBoxOf(slide), colours);
+        drawTimeAxis(painter, chart.scale(), box.top(), colours);
+        chart.draw(painter);
+    } else if (const auto* bridge = std::get_if<Bridge>(&slide.figure.chart)) {
+        drawBridge(painter, *bridge, inner, colours);
+    } else if (const auto* plot = std::get_if<Plot>(&slide.figure.chart)) {
+        drawPlot(painter, *plot, inner, colours);
+    } else {
+        const Story story =
+            tellStory(*report.history, std::get<IncidentStory>(slide.figure.chart).incident);
+        StoryChart(story, report,
+                   inner.adjusted(0, (inner.height() - StoryChart::height) / 2, 0, 0), colours)
+            .draw(painter);
+    }
+}
+
+void drawFrame(QPainter& painter, const Slide& slide, const Theme& colours) {
+    const Report& report = *slide.results.report;
+    const QRectF page = pageOf(slide);
+    const double width = page.width() - 2 * slideMargin;
+    int titlePixels = 21;
+    while (titlePixels > 13 &&
+           textWidth(uiFont(titlePixels, QFont::DemiBold), slide.title()) > width) {
+        --titlePixels;
+    }
+    drawLabel(painter, {slideMargin, 16, width, 28}, Qt::AlignLeft, slide.title(),
+              uiFont(titlePixels, QFont::DemiBold), colours.text);
+    drawLabel(painter, {slideMargin, 44, width, 20}, Qt::AlignLeft, qs(describeGoodput(report)),
+              uiFont(13), colours.muted);
+    const QString scope = qs(describeRun(report) + " · " + formatRange(report.window));
+    const QRectF footer(slideMargin, page.bottom() - slideFooterHeight + 2, width,
+                        slideFooterHeight - 6);
+    const bool oneLine = textWidth(uiFont(11), scope + unitsOf(slide)) + 24 < width;
+    drawLabel(painter, footer, Qt::AlignLeft | (oneLine ? Qt::AlignVCenter : Qt::AlignTop),
+              unitsOf(slide), uiFont(11), colours.muted);
+    drawLabel(painter, footer, oneLine ? Qt::AlignRight : Qt::AlignLeft | Qt::AlignBottom, scope,
+              uiFont(11), colours.muted);
 }
 
 } // namespace
 
+Slide Slide::within(const Figure& figure, Results results, int width) {
+    Slide slide{figure, {width, 340}, std::move(results)};
+    slide.inDocument = true;
+    const auto rows = [](std::size_t count, int each) {
+        return static_cast<int>(figureHeaderHeight) + 40 + each * static_cast<int>(count);
+    };
+    if (const auto* bridge = std::get_if<Bridge>(&figure.chart)) {
+        slide.size.setHeight(rows(bridge->bars.size(), 21));
+    } else if (std::holds_alternative<IncidentStory>(figure.chart)) {
+        slide.size.setHeight(static_cast<int>(figureHeaderHeight) + StoryChart::height);
+    } else if (slide.is(RunChart::Waterfall)) {
+        slide.size.setHeight(std::max(360, rows(slide.results.report->waterfall.size() + 2, 19)));
+    } else if (slide.is(RunChart::Timeline)) {
+        slide.size.setHeight(440);
+    }
+    return slide;
+}
+
+bool Slide::is(RunChart chart) const {
+    return !custom && std::holds_alternative<RunChart>(figure.chart) &&
+           std::get<RunChart>(figure.chart) == chart;
+}
+
 void Slide::prepare(const HeatmapOptions& options, Progress& progress) {
     const TimeRange window = results.report->window;
-    if (kind == ChartKind::Timeline) {
+    if (is(RunChart::Timeline)) {
         timeline =
             buildTimeline(results.run->history(), window,
-                          static_cast<int>(TimeScale::inside(chartBoxOf(size), window).width()));
-    } else if (kind == ChartKind::Heatmap) {
-        const QSize capacity = HeatmapChart::capacity(heatmapBoxOf(size));
+                          static_cast<int>(TimeScale::inside(chartBoxOf(*this), window).width()));
+    } else if (is(RunChart::Heatmap)) {
+        const QSize capacity = HeatmapChart::capacity(heatmapBoxOf(*this));
         heatmap =
             results.run->heatmap(options, window, capacity.width(), capacity.height(), progress);
     }
 }
 
 QString Slide::title() const {
-    QString subject =
-        kind == ChartKind::Waterfall ? "where the capacity went" : "what the job was doing";
-    if (kind == ChartKind::Heatmap) {
-        subject = heatmap.hosts ? "hosts and their faults"
-                                : qs(titleOf(heatmap.measure)).toLower() + ", by " +
-                                      qs(nameOf(heatmap.grouping));
+    if (!ownTitle.empty()) {
+        return qs(ownTitle) + (results.report->simulated() ? " (simulated)" : "");
     }
-    return qs(runTitle(*results.report)) + ": " + subject;
+    QString subject = qs(figure.title);
+    if (is(RunChart::Heatmap)) {
+        subject = heatmap.hosts
+                      ? "Hosts and their faults"
+                      : qs(titleOf(heatmap.measure)) + ", by " + qs(nameOf(heatmap.grouping));
+    } else if (is(RunChart::Waterfall) || is(RunChart::Timeline)) {
+        subject = is(RunChart::Waterfall) ? "Where the capacity went" : "What the job was doing";
+    }
+    return inDocument
+               ? subject
+               : qs(runTitle(*results.report)) + ": " + subject.left(1).toLower() + subject.mid(1);
 }
 
 void Slide::draw(QPainter& painter, const Theme& colours) const {
-    const Report& report = *results.report;
     painter.setRenderHints(QPainter::Antialiasing | QPainter::TextAntialiasing);
     painter.fillRect(QRectF(QPointF(), size + QSize(2, 2)),
                      colours.page); // PDF rounds its page up.
-    painter.scale(magnification(size), magnification(size));
-    const QRectF page = pageOf(size);
-    const double width = page.width() - 2 * slideMargin;
-
-    int titlePixels = 21;
-    while (titlePixels > 13 && textWidth(uiFont(titlePixels, QFont::DemiBold), title()) > width) {
-        --titlePixels;
-    }
-    drawLabel(painter, {slideMargin, 16, width, 28}, Qt::AlignLeft, title(),
-              uiFont(titlePixels, QFont::DemiBold), colours.text);
-    drawLabel(painter, {slideMargin, 44, width, 20}, Qt::AlignLeft, qs(describeGoodput(report)),
-              uiFont(13), colours.muted);
-
-    const QString scope = qs(describeRun(report) + " · " + formatRange(report.window));
-    const QRectF footer(slideMargin, page.bottom() - slideFooterHeight + 2, width,
-                        slideFooterHeight - 6);
-    const bool oneLine = textWidth(uiFont(11), scope + unitsOf(*this)) + 24 < width;
-    drawLabel(painter, footer, Qt::AlignLeft | (oneLine ? Qt::AlignVCenter : Qt::AlignTop),
-              unitsOf(*this), uiFont(11), colours.muted);
-    drawLabel(painter, footer, oneLine ? Qt::AlignRight : Qt::AlignLeft | Qt::AlignBottom, scope,
-              uiFont(11), colours.muted);
-
-    const QRectF box = chartBoxOf(size);
-    if (kind == ChartKind::Waterfall) {
-        drawWaterfall(painter, box, report, colours);
-    } else if (kind == ChartKind::Timeline) {
-        TimelineChart(timeline, report.window, box, colours).draw(painter);
+    painter.scale(magnification(*this), magnification(*this));
+    if (inDocument) {
+        drawLabel(painter, {1, 4, size.width() - 2.0, 20}, Qt::AlignLeft, title(),
+                  uiFont(14, QFont::DemiBold), colours.text);
+        drawLabel(painter, {1, 24, size.width() - 2.0, 16}, Qt::AlignLeft, unitsOf(*this),
+                  uiFont(11), colours.muted);
     } else {
-        const HeatmapChart chart(heatmap, report.window, heatmapBoxOf(size), colours);
-        drawTimeAxis(painter, chart.scale(), box.top(), colours);
-        chart.draw(painter);
+        drawFrame(painter, *this, colours);
     }
+    drawChartOf(painter, *this, colours);
 }
 
 } // namespace badput::ui

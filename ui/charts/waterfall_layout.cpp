@@ -9,6 +9,14 @@ QString pointsLost(Share share) {
     return share < 0.0005 ? "<0.1" : QString("−%1").arg(share * 100, 0, 'f', 1);
 }
 
+QString inUnits(const Report& report, const Amount& amount, Units units) {
+    if (units == Units::Money) {
+        return qs(formatMoney(amount.cost));
+    }
+    return qs(formatAmount(units == Units::Hours ? toSeconds(amount.time) / 3600
+                                                 : report.gpuHoursOf(amount).value_or(0)));
+}
+
 /// At most two lines, broken at a space; nothing if that does not fit.
 std::optional<QStringList> wrapTitle(const QString& title, const QFont& font, double width) {
     std::vector<QStringList> choices{{title}};
@@ -37,20 +45,43 @@ QFont valueFont(const WaterfallBar& bar, int pixels) {
 
 } // namespace
 
-std::vector<WaterfallBar> waterfallBars(const Report& report) {
+QString whatUnitsNeed(const Report& report, Units units) {
+    if (units == Units::Money && !report.knowsPrice) {
+        return "money needs the settings gpus and price_per_gpu_hour";
+    }
+    return units == Units::GpuHours && !report.knowsGpus ? "GPU-hours need the setting gpus" : "";
+}
+
+std::vector<WaterfallBar> waterfallBars(const Report& report, WaterfallStyle style) {
     if (report.waterfall.empty()) {
         return {};
     }
-    std::vector<WaterfallBar> bars{{std::nullopt, "Peak", "100%"}};
-    Share left = 1;
+    const bool percent = style.units == Units::Percent;
+    std::vector<WaterfallBar> bars{
+        {std::nullopt, "Peak", percent ? "100%" : inUnits(report, report.accounted, style.units)}};
+    Amount amount;
     for (const Loss& loss : report.waterfall) {
-        const Share share = report.shareOf(loss.amount);
-        const bool result = loss.id == LossId::Useful;
-        bars.push_back({loss.id, qs(loss.title),
-                        result ? qs(formatPercent(share)) : pointsLost(share), loss.layer(),
-                        result ? 0 : std::max(0.0, left - share), left,
-                        loss.basis != Basis::Measured});
-        left = bars.back().low;
+        const bool joins = style.byLayer && bars.back().layer == loss.layer();
+        const Share top = bars.size() == 1 ? 1 : bars.back().low;
+        if (!joins) {
+            const bool named = style.byLayer && loss.id != LossId::Useful;
+            bars.push_back({loss.id,
+                            qs(named ? titleOf(loss.layer()) : loss.title),
+                            {},
+                            loss.layer(),
+                            0,
+                            top});
+        }
+        amount = joins ? amount + loss.amount : loss.amount;
+        const Share share = report.shareOf(amount);
+        WaterfallBar& bar = bars.back();
+        bar.hatched = bar.hatched || loss.basis != Basis::Measured;
+        if (loss.id == LossId::Useful) {
+            bar.value = percent ? qs(formatPercent(share)) : inUnits(report, amount, style.units);
+        } else {
+            bar.value = percent ? pointsLost(share) : "−" + inUnits(report, amount, style.units);
+            bar.low = std::max(0.0, bar.high - share);
+        }
     }
     return bars;
 }
@@ -69,7 +100,11 @@ std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars,
     return entries;
 }
 
-QString waterfallUnits(const Report& report) {
+QString waterfallUnits(const Report& report, WaterfallStyle style) {
+    if (style.units != Units::Percent) {
+        const std::array names{"", "hours of the whole job", "GPU-hours", "dollars"};
+        return names.at(indexOf(style.units)) + QString("; the axis is the share of capacity");
+    }
     const auto hours = report.gpuHoursOf(report.accounted);
     return QString("points of %1; 100% is %2")
         .arg(report.goodput.total ? "peak capacity" : "GPU time",

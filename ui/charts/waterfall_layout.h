@@ -17,11 +17,20 @@ struct WaterfallBar {
     bool isTotal() const { return !id || id == LossId::Useful; }
 };
 
-std::vector<WaterfallBar> waterfallBars(const Report& report);
+enum class Units : std::uint8_t { Percent, Hours, GpuHours, Money };
+
+struct WaterfallStyle {
+    bool byLayer = false;
+    Units units = Units::Percent;
+};
+
+/// Empty if the report can be given in them.
+QString whatUnitsNeed(const Report& report, Units units);
+std::vector<WaterfallBar> waterfallBars(const Report& report, WaterfallStyle style = {});
 std::vector<LegendEntry> waterfallLegend(const std::vector<WaterfallBar>& bars,
                                          const Theme& colours);
 /// What the bars are shares of.
-QString waterfallUnits(const Report& report);
+QString waterfallUnits(const Report& report, WaterfallStyle style = {});
 
 struct PlacedText {
     QString text;
@@ -51,3 +60,8 @@ private:
 };
 
 } // namespace badput::ui
+
+template <>
+struct badput::Names<badput::ui::Units> {
+    static constexpr std::array values{"percent", "hours", "gpu-hours", "money"};
+};

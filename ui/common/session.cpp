@@ -2,6 +2,9 @@
 
 #include "core/analysis/views/timeline.h"
 
+#include <QAction>
+#include <QWidget>
+
 namespace badput::ui {
 namespace {
 
@@ -25,6 +28,7 @@ void Session::open(Results results) {
     runJob_.cancel();
     view_ = {};
     history_.clear();
+    earlierSettings_.clear();
     marked_.clear();
     hover_ = lastEvent_ = std::nullopt;
     whole_ = {};
@@ -252,7 +256,26 @@ void Session::back() {
     refreshReport();
 }
 
+void Session::offerExport(QWidget* chart) {
+    auto* action = new QAction("Export this chart…", chart);
+    connect(action, &QAction::triggered, this, [this, chart] { emit widgetExportWanted(chart); });
+    chart->addAction(action);
+    chart->setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
 void Session::changeSettings(const UserSettings& settings) {
+    earlierSettings_.push_back(run()->userSettings());
+    applySettings(settings);
+}
+
+void Session::undo() {
+    if (canUndo()) {
+        applySettings(earlierSettings_.back());
+        earlierSettings_.pop_back();
+    }
+}
+
+void Session::applySettings(const UserSettings& settings) {
     runJob_.request(
         [run = run(), settings, window = window(),
          whole = whole_.report->wholeRun](Progress& progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/views/navigation.h"
+#include "core/report/figure.h"
 #include "core/report/span_details.h"
 #include "core/run/run.h"
 #include "ui/common/latest_job.h"
@@ -76,6 +77,11 @@ public:
     /// Saves the settings, and recomputes everything under them.
     void changeSettings(const UserSettings& settings);
     void markDead(bool dead);
+    /// Takes back the latest change of settings or notes.
+    void undo();
+    bool canUndo() const { return !earlierSettings_.empty(); }
+    /// Adds "Export this chart" to a chart's context menu. Its accessible name is its title.
+    void offerExport(QWidget* chart);
     void chooseExperiment(const std::string& name);
     void countToNow(bool count);
 
@@ -87,6 +93,11 @@ signals:
     void spanWanted(const badput::SpanPlace& place);
     void logWanted(badput::SourceLine line);
     void mappingWanted(const QString& file);
+    void figureExportWanted(const badput::Figure& figure);
+    void widgetExportWanted(QWidget* chart);
+    void noteWanted(badput::TimeRange range);
+    /// To show this time on the overview or, if it is part of a capture, in the trace.
+    void timeWanted(badput::TimeRange range);
     /// Going back has entered or left a trace.
     void pageWanted();
     /// The selection, marks, lit ranges or hover.
@@ -106,6 +117,7 @@ private:
 
     void remember(Gesture gesture);
     void refreshReport();
+    void applySettings(const UserSettings& settings);
     void show(Results results);
     void replaceWhole(Results results);
     void relight();
@@ -114,6 +126,7 @@ private:
     Results shown_;
     View view_;
     std::vector<View> history_;
+    std::vector<UserSettings> earlierSettings_;
     Gesture lastGesture_ = Gesture::Single;
     QElapsedTimer sinceGesture_;
     std::vector<TimeRange> lit_;

@@ -93,6 +93,8 @@ Table::Table(const QString& name, const QStringList& headers, const QList<int>& 
     for (int column = 0; column < widths.size(); ++column) {
         setColumnWidth(column, widths[column]);
     }
+    connect(this, &QTreeView::activated, this,
+            [this](const QModelIndex& index) { emit rowActivated(model_->sourceRow(index)); });
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this](const QItemSelection& chosen) {
                 if (!chosen.isEmpty()) {

@@ -31,6 +31,8 @@ public:
 signals:
     /// `row` is as given to `setRows`, however the table is sorted.
     void rowChosen(std::size_t row);
+    /// By a double click or Enter.
+    void rowActivated(std::size_t row);
 
 private:
     class Model;

@@ -63,8 +63,27 @@ void DetailPage::showRun() {
         addLink(qs(slowdown->words.title), qs(formatDuration(slowdown->lost.time)),
                 focusOnFinding(session_->run()->history(), *report_, *slowdown->finding));
     }
+    addUserNotes();
     addVerdict();
     addUtilisation();
+}
+
+void DetailPage::addUserNotes() {
+    std::vector<Note> notes = report_->history->notes;
+    std::erase_if(notes, [&](const Note& note) {
+        return !note.range.empty() && !note.range.overlaps(report_->window);
+    });
+    if (!notes.empty() || session_->selection()) {
+        addHeading("Your notes");
+    }
+    for (const Note& note : notes) {
+        addAction(qs(note.text).simplified(), qs(formatTime(note.range.begin)),
+                  [session = session_, range = note.range] { emit session->noteWanted(range); });
+    }
+    if (const auto range = session_->selection()) {
+        addAction("Write a note on this range…", {},
+                  [session = session_, range] { emit session->noteWanted(*range); });
+    }
 }
 
 void DetailPage::addVerdict() {
@@ -194,6 +213,10 @@ void DetailPage::showIncident(const IncidentReport& entry) {
             std::string(titleOf(incident.category)) + (incident.planned ? ", planned" : ""));
     addFact("Lasts", incident.planned ? "" : std::string(titleOf(incident.lasts)));
     addFact("Recovery", incident.recovery ? formatDuration(*incident.recovery) : "never");
+    addFact("Your note", incident.note);
+    addAction(incident.note.empty() ? "Write a note or correct the cause…"
+                                    : "Change the note or the cause…",
+              {}, [session = session_] { emit session->noteWanted({}); });
     addCause(incident.cause);
 }
 
@@ -261,7 +284,10 @@ void DetailPage::addCause(const Cause& cause) {
         addHeading("Evidence");
     }
     for (const PeerSeries& series : cause.series) {
-        column_->addWidget(new PeerChart(series));
+        auto* chart = new PeerChart(series);
+        chart->setAccessibleName(qs(series.summary));
+        session_->offerExport(chart);
+        column_->addWidget(chart);
     }
     for (const Evidence& evidence : cause.evidence) {
         column_->addWidget(new EvidenceCard(*session_, evidence));

@@ -3,6 +3,7 @@
 #include "core/report/verdict.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/table.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/incidents/story_view.h"
 
@@ -31,6 +32,12 @@ IncidentsPage::IncidentsPage(Session& session)
     auto* heading = makeBox<QHBoxLayout>(nullptr, {0, 4, 0, 0}, 12);
     heading->addWidget(title_, 1);
     heading->addWidget(makeLabel("Short parts are widened", 11, "muted"));
+    QPushButton* link = makeButton("Export…", "link", [this] {
+        emit session_->figureExportWanted({"story", title_->text().toStdString(),
+                                           "Short parts are widened", IncidentStory{shown_}});
+    });
+    link->setFont(uiFont(12));
+    heading->addWidget(link);
 
     auto* column = makeBox<QVBoxLayout>(widget(addWidget(new QWidget)), {16, 8, 16, 8}, 6);
     column->addWidget(incidents_, 1);
@@ -75,7 +82,7 @@ void IncidentsPage::reload() {
 void IncidentsPage::showIncident(std::size_t index) {
     const Incident& incident = results_.run->history().incidents[index];
     title_->setText(QString("Attempt %1: ").arg(incident.attempt + 1) + qs(incident.cause.title));
-    story_->showIncident(index);
+    story_->showIncident(shown_ = index);
 }
 
 } // namespace badput::ui

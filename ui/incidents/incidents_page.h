@@ -29,6 +29,7 @@ private:
     StoryView* story_;
     Table* mix_;
     QLabel* patterns_;
+    std::size_t shown_ = 0;
 };
 
 } // namespace badput::ui

@@ -48,6 +48,12 @@ RanksPage::RanksPage(Session& session)
                        {"Rank", "Host", "GPU", "Stage", "Mean own work", "Against peers", "Spread",
                         "Outlier score", "Cost to the job"},
                        {64, 150, 56, 64, 130, 120, 84, 120})) {
+    byHost_->setAccessibleName("Own work by host and GPU");
+    byStage_->setAccessibleName("Own work by pipeline stage");
+    steps_->setAccessibleName("The spread of step times");
+    for (QWidget* chart : std::initializer_list<QWidget*>{byHost_, byStage_, steps_}) {
+        session.offerExport(chart);
+    }
     auto* middle = makeBox<QHBoxLayout>(nullptr, {}, 28);
     middle->addWidget(byStage_, 1);
     middle->addWidget(steps_, 1);

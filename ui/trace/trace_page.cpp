@@ -19,6 +19,7 @@ TracePage::TracePage(Session& session)
       windowChoice_(new QComboBox), kernels_(new Table("Kernels")), groups_(new Table("Groups")),
       collectiveRows_(new Table("Collectives")), ranks_(new Table("GPUs")),
       gapRows_(new Table("Idle gaps")) {
+    session.offerExport(view_);
     QLabel* empty = makeParagraph(
         "This run has no profiler trace.\n\nTo see inside its steps, add a PyTorch profiler trace "
         "or an Nsight Systems export of a few of them to the folder.",

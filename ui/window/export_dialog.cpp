@@ -1,12 +1,19 @@
 #include "ui/window/export_dialog.h"
 
+#include "core/report/anonymiser.h"
+#include "core/report/post_mortem_document.h"
+#include "core/report/report_writer.h"
+#include "ui/charts/picture.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
+#include "ui/documents/document_file.h"
 
+#include <QCheckBox>
 #include <QClipboard>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QGuiApplication>
+#include <QLineEdit>
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QStackedWidget>
@@ -27,13 +34,28 @@ QComboBox* makeChoice(const QString& name, const QStringList& choices) {
 
 } // namespace
 
-ExportDialog::ExportDialog(Session& session, const HeatmapOptions& heatmap, QWidget* parent)
-    : QDialog(parent), session_(&session), heatmap_(heatmap),
-      what_(makeChoice("What", {"Waterfall", "Timeline", "Heatmap", "Numbers"})),
+ExportDialog::ExportDialog(Session& session, const HeatmapOptions& heatmap,
+                           std::optional<Slide> other, QWidget* parent)
+    : QDialog(parent), session_(&session), heatmap_(heatmap), other_(std::move(other)),
+      what_(makeChoice("What", {"Waterfall", "Timeline", "Heatmap", "Numbers", "Post-mortem"})),
       format_(makeChoice("Format", {})), theme_(makeChoice("Theme", {"Light", "Dark"})),
-      picture_(new QLabel), text_(new QPlainTextEdit), previews_(new QStackedWidget),
+      size_(makeChoice("Size", {"For a slide", "For a page"})),
+      bars_(makeChoice("Bars", {"Every loss", "By layer"})),
+      units_(makeChoice("Units", {"Percent", "Hours", "GPU-hours", "Money"})),
+      title_(new QLineEdit), anonymous_(new QCheckBox("Replace names")), picture_(new QLabel),
+      text_(new QPlainTextEdit), previews_(new QStackedWidget),
       message_(makeParagraph({}, 12, "infra")), actions_(new QWidget) {
     setWindowTitle("Export");
+    if (other_) {
+        what_->insertItem(0, "This chart");
+        what_->setCurrentIndex(0);
+    }
+    title_->setObjectName("Title");
+    title_->setAccessibleName("Title");
+    title_->setPlaceholderText("Your own title");
+    anonymous_->setObjectName("anonymous");
+    anonymous_->setToolTip("Of hosts and users, for sharing outside");
+    picture_->setAlignment(Qt::AlignCenter);
     text_->setReadOnly(true);
     text_->setFont(codeFont(11));
     text_->setFrameShape(QFrame::NoFrame);
@@ -53,67 +75,111 @@ ExportDialog::ExportDialog(Session& session, const HeatmapOptions& heatmap, QWid
     actions->addWidget(save);
 
     auto* row = makeBox<QHBoxLayout>(nullptr, {}, 8);
-    for (QComboBox* box : {what_, format_, theme_}) {
-        row->addWidget(box);
+    row->addWidget(what_);
+    row->addWidget(format_);
+    auto* looks = makeBox<QHBoxLayout>(nullptr, {}, 8);
+    for (QComboBox* box : {size_, theme_, bars_, units_}) {
+        looks->addWidget(box);
     }
+    looks->addWidget(title_, 1);
+    looks->addWidget(anonymous_);
     row->addWidget(message_, 1);
     row->addWidget(makeButton("Close", "", [this] { reject(); }));
     row->addWidget(actions_);
     auto* column = makeBox<QVBoxLayout>(this, {16, 16, 16, 14}, 12);
     column->addWidget(previews_);
+    column->addLayout(looks);
     column->addLayout(row);
 
-    connect(what_, &QComboBox::currentIndexChanged, this, &ExportDialog::prepare);
-    connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::showPreview);
-    connect(theme_, &QComboBox::currentIndexChanged, this, &ExportDialog::showPreview);
+    for (QComboBox* box : {what_, size_}) {
+        connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::prepare);
+    }
+    for (QComboBox* box : {format_, theme_, bars_, units_}) {
+        connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::showPreview);
+    }
+    connect(title_, &QLineEdit::textChanged, this, &ExportDialog::showPreview);
+    connect(anonymous_, &QCheckBox::toggled, this, &ExportDialog::showPreview);
     connect(&job_, &LatestJob::failed, message_, &QLabel::setText);
     prepare();
 }
 
-std::optional<ChartKind> ExportDialog::chosenChart() const {
-    return fromName<ChartKind>(what_->currentText().toLower().toStdString());
+bool ExportDialog::isPostMortem() const {
+    return what_->currentText() == "Post-mortem";
+}
+
+bool ExportDialog::isChart() const {
+    return !isPostMortem() && what_->currentText() != "Numbers";
 }
 
 const Theme& ExportDialog::chosenTheme() const {
+    if (slide_.custom) {
+        return theme(); // A widget draws itself.
+    }
     return theme_->currentIndex() == 0 ? Theme::light() : Theme::dark();
 }
 
 QString ExportDialog::extension() const {
-    static constexpr std::array ofReports{"txt", "json", "md", "csv"};
-    const auto index = static_cast<std::size_t>(format_->currentIndex());
-    return chosenChart() ? Names<PictureFormat>::values.at(index) : ofReports.at(index);
+    const QString name = format_->currentText().toLower();
+    return QMap<QString, QString>{{"text", "txt"}, {"markdown", "md"}}.value(name, name);
+}
+
+Document ExportDialog::postMortem() const {
+    return writePostMortem(*slide_.results.report, slide_.ownTitle);
+}
+
+std::unique_ptr<LabelRenaming> ExportDialog::renaming() const {
+    return anonymous_->isChecked()
+               ? std::make_unique<LabelRenaming>(Anonymiser(*slide_.results.report))
+               : nullptr;
 }
 
 QByteArray ExportDialog::content() const {
-    if (chosenChart()) {
-        return renderPicture(slide_, static_cast<PictureFormat>(format_->currentIndex()),
-                             chosenTheme());
+    const int format = format_->currentIndex();
+    if (isChart()) {
+        const auto renamed = renaming();
+        return renderPicture(slide_, static_cast<PictureFormat>(format), chosenTheme());
     }
     return QByteArray::fromStdString(
-        writeReport(*slide_.results.report, static_cast<ReportFormat>(format_->currentIndex())));
+        isPostMortem() ? renderDocument(postMortem(), static_cast<DocumentFormat>(format),
+                                        slide_.results, anonymous_->isChecked())
+                       : writeReport(*slide_.results.report, static_cast<ReportFormat>(format)));
 }
 
-void ExportDialog::listFormats() {
-    const QStringList formats = chosenChart() ? QStringList{"PNG", "SVG", "PDF"}
+void ExportDialog::showChoices() {
+    const QStringList ofText = isPostMortem() ? QStringList{"HTML", "PDF", "Markdown"}
                                               : QStringList{"Text", "JSON", "Markdown", "CSV"};
+    const QStringList formats = isChart() ? QStringList{"PNG", "SVG", "PDF"} : ofText;
     if (format_->itemText(0) != formats.front()) {
         const QSignalBlocker quiet(format_);
         format_->clear();
         format_->addItems(formats);
     }
-    theme_->setVisible(chosenChart().has_value());
+    const bool widget = what_->currentText() == "This chart" && other_->custom;
+    size_->setEnabled(isChart());
+    theme_->setEnabled(isChart() && !widget);
+    bars_->setEnabled(what_->currentText() == "Waterfall");
+    units_->setEnabled(bars_->isEnabled());
+    title_->setEnabled(isChart() || isPostMortem());
+    anonymous_->setEnabled(title_->isEnabled() && !widget);
+    anonymous_->setChecked(anonymous_->isChecked() && anonymous_->isEnabled());
 }
 
 void ExportDialog::prepare() {
-    listFormats();
+    showChoices();
     actions_->setEnabled(false);
-    const ChartKind kind = chosenChart().value_or(ChartKind::Waterfall);
+    const RunChart kind = fromName<RunChart>(what_->currentText().toLower().toStdString())
+                              .value_or(RunChart::Waterfall);
+    Slide wanted = what_->currentText() == "This chart"
+                       ? *other_
+                       : Slide{.figure = {{}, {}, {}, kind}, .results = {}};
+    wanted.size = size_->currentIndex() == 0 ? slideSize : pageSize;
     // What is exported is what the window shows: the selection, or else a time chart's zoom.
     const TimeRange range = session_->selection().value_or(
-        kind == ChartKind::Waterfall ? session_->window() : session_->zoom());
+        kind == RunChart::Waterfall ? session_->window() : session_->zoom());
     job_.request(
-        [run = session_->run(), kind, range, options = heatmap_](Progress& progress) {
-            Slide slide{.kind = kind, .results = Results::of(run, range)};
+        [run = session_->run(), wanted, range, options = heatmap_](Progress& progress) {
+            Slide slide = wanted;
+            slide.results = Results::of(run, range);
             slide.prepare(options, progress);
             return slide;
         },
@@ -127,18 +193,30 @@ void ExportDialog::showPreview() {
     if (!ready() || !slide_.results.report) {
         return;
     }
-    if (chosenChart()) {
+    const auto units = static_cast<Units>(units_->isEnabled() ? units_->currentIndex() : 0);
+    message_->setText(whatUnitsNeed(*slide_.results.report, units));
+    slide_.style = {bars_->currentIndex() == 1,
+                    message_->text().isEmpty() ? units : Units::Percent};
+    slide_.ownTitle = title_->text().trimmed().toStdString();
+    if (isChart()) {
+        const auto renamed = renaming();
         QPixmap preview =
             QPixmap::fromImage(renderImage(slide_, chosenTheme())
                                    .scaled(previewSize * devicePixelRatio(), Qt::KeepAspectRatio,
                                            Qt::SmoothTransformation));
         preview.setDevicePixelRatio(devicePixelRatio());
         picture_->setPixmap(preview);
+    } else if (isPostMortem()) {
+        Document document = postMortem();
+        if (anonymous_->isChecked()) {
+            Anonymiser(*slide_.results.report).apply(document);
+        }
+        text_->setPlainText(qs(toText(document)));
     } else {
         constexpr qsizetype mostPreviewed = 100'000;
         text_->setPlainText(QString::fromUtf8(content().left(mostPreviewed)));
     }
-    previews_->setCurrentIndex(chosenChart() ? 0 : 1);
+    previews_->setCurrentIndex(isChart() ? 0 : 1);
     actions_->setEnabled(true);
 }
 
@@ -148,7 +226,7 @@ void ExportDialog::askWhereToSave() {
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(extension());
-    dialog->selectFile(what_->currentText().toLower() + '.' + extension());
+    dialog->selectFile(what_->currentText().toLower().section(' ', -1) + '.' + extension());
     connect(dialog, &QFileDialog::fileSelected, this, &ExportDialog::saveTo);
     dialog->open();
 }
@@ -168,10 +246,11 @@ void ExportDialog::saveTo(const QString& file) {
 
 void ExportDialog::copy() {
     auto* clip = new QMimeData;
-    if (!chosenChart()) {
-        clip->setText(QString::fromUtf8(content()));
+    if (!isChart()) {
+        clip->setText(isPostMortem() ? text_->toPlainText() : QString::fromUtf8(content()));
     } else {
         // Whatever cannot paste vectors takes the image.
+        const auto renamed = renaming();
         clip->setImageData(renderImage(slide_, chosenTheme()));
         if (extension() != "png") {
             clip->setData(extension() == "svg" ? "image/svg+xml" : "application/pdf", content());

@@ -1,23 +1,28 @@
 #pragma once
 
-#include "core/report/report_writer.h"
-#include "ui/charts/picture.h"
+#include "core/report/document.h"
+#include "ui/charts/slide.h"
 
 #include <QDialog>
 
+class QCheckBox;
 class QComboBox;
 class QLabel;
+class QLineEdit;
 class QPlainTextEdit;
 class QStackedWidget;
 
 namespace badput::ui {
 
-/// Shows a chart or the numbers as they will be exported, and saves or copies them.
+/// Shows a chart, the numbers or the post-mortem as they will be exported, and saves or copies
+/// them.
 class ExportDialog : public QDialog {
     Q_OBJECT
 
 public:
-    ExportDialog(Session& session, const HeatmapOptions& heatmap, QWidget* parent);
+    /// `other`, a chart from elsewhere in the window, becomes the first choice.
+    ExportDialog(Session& session, const HeatmapOptions& heatmap, std::optional<Slide> other,
+                 QWidget* parent);
 
     /// Whether the preview shows what is chosen.
     bool ready() const { return !job_.busy(); }
@@ -26,11 +31,14 @@ signals:
     void exported(const QString& message);
 
 private:
-    std::optional<ChartKind> chosenChart() const;
+    bool isChart() const;
+    bool isPostMortem() const;
     const Theme& chosenTheme() const;
     QString extension() const;
+    Document postMortem() const;
+    std::unique_ptr<LabelRenaming> renaming() const;
     QByteArray content() const;
-    void listFormats();
+    void showChoices();
     void prepare();
     void showPreview();
     void askWhereToSave();
@@ -39,10 +47,16 @@ private:
 
     Session* session_;
     HeatmapOptions heatmap_;
+    std::optional<Slide> other_;
     Slide slide_;
     QComboBox* what_;
     QComboBox* format_;
     QComboBox* theme_;
+    QComboBox* size_;
+    QComboBox* bars_;
+    QComboBox* units_;
+    QLineEdit* title_;
+    QCheckBox* anonymous_;
     QLabel* picture_;
     QPlainTextEdit* text_;
     QStackedWidget* previews_;

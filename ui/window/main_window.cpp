@@ -6,6 +6,7 @@
 #include "core/simulate/simulator.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
+#include "ui/evidence/note_dialog.h"
 #include "ui/window/export_dialog.h"
 #include "ui/window/help_dialogs.h"
 #include "ui/window/mapping_dialog.h"
@@ -18,6 +19,7 @@
 #include <QDragEnterEvent>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QPointer>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
@@ -80,7 +82,12 @@ MainWindow::MainWindow()
     connect(start_, &StartPage::demoWanted, this, [this] { open({{}, true}); });
     connect(start_, &StartPage::pathsWanted, this, &MainWindow::openPaths);
     connect(start_, &StartPage::cancelWanted, this, [this] { showStart({}); });
-    connect(runPage_, &RunPage::exportWanted, this, &MainWindow::showExport);
+    connect(runPage_, &RunPage::exportWanted, this, [this] { showExport(); });
+    connect(&session_, &Session::figureExportWanted, this, [this](const Figure& figure) {
+        showExport(Slide{.figure = figure, .results = session_.results()});
+    });
+    connect(&session_, &Session::widgetExportWanted, this, &MainWindow::exportWidget);
+    connect(&session_, &Session::noteWanted, this, &MainWindow::writeNote);
     connect(runPage_, &RunPage::settingsWanted, this,
             [this] { showDialog(new SettingsDialog(session_, this)); });
     connect(&session_, &Session::mappingWanted, this, &MainWindow::mapLog);
@@ -212,8 +219,33 @@ void MainWindow::mapLog(const QString& file) {
     showDialog(dialog);
 }
 
-void MainWindow::showExport() {
-    auto* dialog = new ExportDialog(session_, runPage_->heatmapOptions(), this);
+void MainWindow::exportWidget(QWidget* chart) {
+    Slide slide{.figure = {"chart", chart->accessibleName().toStdString(), {}, {}},
+                .results = session_.results()};
+    slide.custom = [widget = QPointer(chart)](QPainter& painter, const QRectF& box) {
+        if (widget != nullptr) {
+            const double factor =
+                std::min({box.width() / widget->width(), box.height() / widget->height(), 2.0});
+            painter.translate(box.center() -
+                              QPointF(widget->width(), widget->height()) * factor / 2);
+            painter.scale(factor, factor);
+            widget->render(&painter, {}, {}, {});
+        }
+    };
+    showExport(std::move(slide));
+}
+
+void MainWindow::writeNote(TimeRange range) {
+    const IncidentReport* focused =
+        range == TimeRange() ? resolve(session_.report(), session_.focus()).incident : nullptr;
+    const TimeRange usual = session_.selection().value_or(session_.zoom());
+    makeNoteDialog(session_, focused != nullptr ? &focused->incident : nullptr,
+                   range == TimeRange() ? usual : range, this)
+        ->open();
+}
+
+void MainWindow::showExport(std::optional<Slide> other) {
+    auto* dialog = new ExportDialog(session_, runPage_->heatmapOptions(), std::move(other), this);
     connect(dialog, &ExportDialog::exported, this, [this](const QString& message) {
         statusBar()->showMessage(message, messageMilliseconds);
     });
@@ -285,6 +317,9 @@ void MainWindow::addAnalyseMenu() {
     addRunAction(menu, "Previous event", {Qt::Key_Comma}, [this] { session_.stepToEvent(-1); });
     addRunAction(menu, "Next event", {Qt::Key_Period}, [this] { session_.stepToEvent(1); });
     menu.addSeparator();
+    addRunAction(menu, "&Write a note…", {Qt::Key_N}, [this] { writeNote({}); });
+    addRunAction(menu, "&Undo a note or setting", {QKeySequence("Ctrl+Z")},
+                 [this] { session_.undo(); });
     addRunAction(menu, "&Run settings…", {QKeySequence("Ctrl+R")},
                  [this] { emit runPage_->settingsWanted(); });
     QAction* dead = menu.addAction("The silent run is &dead", &session_, &Session::markDead);

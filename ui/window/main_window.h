@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/charts/slide.h"
 #include "ui/common/session.h"
 
 #include <QFileDialog>
@@ -56,7 +57,10 @@ private:
     void askWhereToSave(const QString& title, const QString& name, const Save& save);
     void askWhereToSaveCase();
     void askWhereToSaveTrace();
-    void showExport();
+    void showExport(std::optional<Slide> other = {});
+    void exportWidget(QWidget* chart);
+    /// With no range, on the incident in focus, else the selection, else what is in view.
+    void writeNote(TimeRange range);
     void mapLog(const QString& file);
     void showStart(const QString& failure);
     void showPage(QWidget* page);

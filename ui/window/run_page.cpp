@@ -3,6 +3,8 @@
 #include "core/model/units.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
+#include "ui/decide/decide_page.h"
+#include "ui/decide/sql_page.h"
 #include "ui/evidence/side_panel.h"
 #include "ui/incidents/incidents_page.h"
 #include "ui/incidents/log_page.h"
@@ -68,6 +70,8 @@ RunPage::RunPage(Session& session)
     addPage("Ranks", new RanksPage(session));
     addPage("Step trace", trace_);
     addPage("Log", log_);
+    addPage("Decide", makeDecidePage(session));
+    addPage("SQL", new SqlPage(session));
     addPage("Sources", new SourcesPage(session));
     connect(tabs_, &QTabBar::currentChanged, this, [this, pages, &session](int index) {
         pages->widget(index) == trace_ ? trace_->enter() : session.showTrace(std::nullopt);
@@ -80,6 +84,22 @@ RunPage::RunPage(Session& session)
     connect(&session, &Session::logWanted, this, [this, pages](SourceLine line) {
         log_->showLine(line);
         tabs_->setCurrentIndex(pages->indexOf(log_));
+    });
+    connect(&session, &Session::timeWanted, this, [this, &session](TimeRange range) {
+        const std::vector<Profile>& profiles = session.run()->history().traces->profiles;
+        const auto traced = std::ranges::find_if(profiles, [&](const Profile& profile) {
+            return !range.empty() && profile.extent.contains(range.begin) &&
+                   4 * range.length() < profile.extent.length();
+        });
+        if (traced != profiles.end()) {
+            emit session.spanWanted({static_cast<std::size_t>(traced - profiles.begin()), range});
+            return;
+        }
+        showOverview();
+        const Duration margin = std::max(
+            range.length() * 4, range.empty() ? session.window().length() / 100 : Duration());
+        session.setZoom({range.begin - margin, range.end + margin});
+        session.select(range);
     });
     connect(&session, &Session::pageWanted, this, [this, pages, &session] {
         if (session.inTrace() != (pages->currentWidget() == trace_)) {

@@ -20,8 +20,12 @@ Goodput goodputOf(const Tally& tally) {
     const double training = tally.states[State::Training].weight;
     const double up = tally.inLayer(Layer::Framework).weight + training;
     const auto useful = tally.useful ? std::optional(tally.useful->weight) : std::nullopt;
-    return {quotient(up, whole), quotient(training, up), quotient(useful, training),
-            quotient(training, whole), quotient(useful, whole)};
+    const double queued = tally.states[State::Queued].weight;
+    const double allocated = up + tally.states[State::Stalled].weight;
+    return {quotient(up, whole),           quotient(training, up),
+            quotient(useful, training),    quotient(training, whole),
+            quotient(useful, whole),       quotient(allocated, whole),
+            quotient(training, allocated), quotient(training, allocated + queued)};
 }
 
 Amount sumOf(const PerEnum<State, Amount>& states) {
@@ -229,6 +233,10 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
     addIncidents(history, tally, report);
     addCaveats(history, tally, window, report);
     return report;
+}
+
+Goodput goodputIn(const History& history, TimeRange window) {
+    return goodputOf(Tally(history, window));
 }
 
 } // namespace badput

@@ -14,6 +14,9 @@ struct Goodput {
     std::optional<Share> model;
     std::optional<Share> time;
     std::optional<Share> total;
+    std::optional<Share> scheduling; ///< Google's; its program goodput is `model`.
+    std::optional<Share> runtime;    ///< Google's.
+    std::optional<Share> ettr;       ///< Meta's.
 };
 
 /// Each is a share of what the one before left.
@@ -126,5 +129,8 @@ struct Report {
 
 /// The report borrows from `history` and `sources`.
 Report buildReport(const History& history, std::span<const Source> sources, TimeRange window);
+
+/// The same as a report on that window would give, and much quicker.
+Goodput goodputIn(const History& history, TimeRange window);
 
 } // namespace badput

@@ -8,6 +8,7 @@
 #include "core/analysis/history/phases.h"
 #include "core/analysis/history/rollback.h"
 #include "core/analysis/history/step_placement.h"
+#include "core/analysis/incidents/corrections.h"
 #include "core/analysis/incidents/review.h"
 #include "core/analysis/statistics.h"
 #include "core/analysis/steps/derive.h"
@@ -74,6 +75,9 @@ History buildHistory(const Assembly& assembly, const Derived& derived, bool trac
                        history.settings.at(Time::max()).settings.flag("dead"));
     }
     history.window = windowOf(history, phases);
+    if (history.window.end < history.window.begin && !facts.fabric.empty()) {
+        history.window = {}; // A fabric can be accepted before any job has run on it.
+    }
     if (history.window.end < history.window.begin && !facts.kernels.empty()) {
         throw Error("holds figures for kernels, but no timeline. Open it together with a trace of "
                     "the run, such as an SQLite export or `nsys stats -r cuda_gpu_trace`");
@@ -103,6 +107,7 @@ History buildHistory(const Assembly& assembly, const Derived& derived, bool trac
     }
     history.incidents = findIncidents(history, derived.ranks);
     reviewIncidents(history);
+    applyAnnotations(history, user);
     cutLedger(history);
     return history;
 }

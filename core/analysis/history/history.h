@@ -3,6 +3,7 @@
 #include "core/analysis/history/faults.h"
 #include "core/analysis/history/run_settings.h"
 #include "core/analysis/steps/rank_map.h"
+#include "core/model/annotations.h"
 
 #include <span>
 
@@ -172,6 +173,9 @@ struct Incident {
     std::int64_t warnings = 0;           ///< Of hardware, before it.
     std::optional<StepNumber> lossAlarm; ///< Where the loss spiked or was not finite, before it.
     Cause cause;
+    Time anchor;            ///< Where the user's note and correction are kept.
+    std::string note;       ///< The user's.
+    bool corrected = false; ///< By the user.
 };
 
 /// Points into the records that it was built from, and into itself: it can move but not be copied.
@@ -196,6 +200,7 @@ struct History {
     std::vector<Incident> incidents;
     std::vector<Finding> findings; ///< In order of their first step.
     Utilisation utilisation;
+    std::vector<Note> notes; ///< The user's, but for those on incidents.
     TimeRange window;
     std::vector<Interval> ledger; ///< Tiles the window.
     /// What the time after the window is, if the user extends it; nothing after a completed run.

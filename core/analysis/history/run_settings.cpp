@@ -1,6 +1,7 @@
 #include "core/analysis/history/run_settings.h"
 
 #include "core/analysis/statistics.h"
+#include "core/model/annotations.h"
 #include "core/model/text.h"
 
 #include <fmt/format.h>
@@ -46,7 +47,9 @@ RunSettings::RunSettings(std::vector<SettingRecord> records, const UserSettings&
     : problems_(orderSettings(records)) {
     Settings settings;
     for (const auto& [key, text] : user) {
-        settings.values[key] = {parseSetting(key, text), Origin::User, {}};
+        if (!isAnnotation(key)) {
+            settings.values[key] = {parseSetting(key, text), Origin::User, {}};
+        }
     }
     const auto timed =
         std::ranges::find_if(records, [](const auto& r) { return r.from.has_value(); });

@@ -1,6 +1,7 @@
 #include "core/analysis/slowdowns/telemetry.h"
 
 #include "core/analysis/assembly/host_names.h"
+#include "core/analysis/statistics.h"
 #include "core/model/text.h"
 
 #include <re2/re2.h>
@@ -208,6 +209,25 @@ Utilisation TelemetryReader::utilisation() const {
         }
     }
     return means;
+}
+
+std::vector<Rank> TelemetryReader::ranksSampled(TimeRange window, Progress& progress) const {
+    std::vector<Rank> ranks;
+    for (const ChunkInfo& chunk : chunks_) {
+        std::vector<Device> devices;
+        DeviceIndex index(*history_, chunk.range.middle(), sources_, devices);
+        for (const RowBatch batch = samplesOf(chunk); const MetricRecord& sample : batch.rows) {
+            if (sample.start == undated || window.touches(sample.start)) {
+                index.of(sample);
+            }
+        }
+        for (const Device& device : devices) {
+            ranks.insert(ranks.end(), device.rank ? 1 : 0, device.rank.value_or(0));
+        }
+        sortUnique(ranks);
+        progress.advance(0);
+    }
+    return ranks;
 }
 
 } // namespace badput

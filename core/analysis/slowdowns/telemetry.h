@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/history/history.h"
+#include "core/model/progress.h"
 #include "core/store/case_file.h"
 
 namespace badput {
@@ -42,6 +43,8 @@ public:
     Telemetry within(TimeRange range, TimeRange stretch) const;
     /// The mean of each metric over some of the samples taken in kept steps, and over undated ones.
     Utilisation utilisation() const;
+    /// The ranks with a sample in the window or without a time, ascending.
+    std::vector<Rank> ranksSampled(TimeRange window, Progress& progress) const;
 
 private:
     RowBatch<MetricRecord> samplesOf(const ChunkInfo& chunk) const;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/analysis/goodput/report.h"
+
+namespace badput {
+
+/// How a run saved and evaluated in a window.
+struct CheckpointHabits {
+    std::optional<Duration> saveCost; ///< The mean time that a save blocks.
+    std::optional<StepNumber> everySteps;
+    std::map<StepNumber, Duration> evaluations;
+};
+
+CheckpointHabits habitsOf(const Report& report);
+
+/// The trade between saving often and losing much.
+struct IntervalModel {
+    Duration saveCost{};
+    Duration betweenFailures{};
+    Duration restartCost{};
+    std::optional<Duration> present;
+
+    Duration young() const;
+    Duration daly() const;
+    /// The share of time lost to saves, lost steps and restarts, to first order.
+    Share lossAt(Duration interval) const;
+};
+
+/// Nothing without both a save and a failure.
+std::optional<IntervalModel> intervalModelOf(const Report& report);
+
+} // namespace badput

@@ -1,0 +1,146 @@
+#include "core/analysis/decisions/comparison.h"
+
+#include "core/model/error.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+#include <set>
+
+namespace badput {
+namespace {
+
+std::vector<BarChange> barChanges(const Report& before, const Report& after, bool perStep) {
+    std::vector<BarChange> changes;
+    for (const LossId id : allOf<LossId>()) {
+        const auto sideOf = [&](const Report& report) {
+            const Loss* loss = report.find(id);
+            const Amount amount = loss != nullptr ? loss->amount : Amount();
+            return std::pair(report.shareOf(amount),
+                             amount.time / (perStep ? report.steps.kept : 1));
+        };
+        if (before.find(id) != nullptr || after.find(id) != nullptr) {
+            changes.push_back({id, sideOf(before).first, sideOf(after).first, sideOf(before).second,
+                               sideOf(after).second});
+        }
+    }
+    return changes;
+}
+
+std::map<std::string, std::string> everySettingOf(const Report& report) {
+    const LoggedAttempt* attempt = report.history->assembly->attemptAt(report.window.end);
+    auto all = attempt != nullptr ? attempt->arguments : std::map<std::string, std::string>();
+    for (const auto& [key, setting] : report.settings.values) {
+        if (key != "name" && key != "experiment" && setting.origin > Origin::GpuTable) {
+            all[key] = settingText(setting.value);
+        }
+    }
+    return all;
+}
+
+std::vector<SettingChange> settingChanges(const Report& before, const Report& after) {
+    auto first = everySettingOf(before);
+    auto second = everySettingOf(after);
+    auto keys = first;
+    keys.insert(second.begin(), second.end());
+    std::vector<SettingChange> changes;
+    for (const std::string& key : keys | std::views::keys) {
+        if (first[key] != second[key]) {
+            changes.push_back({key, first[key], second[key]});
+        }
+    }
+    std::ranges::stable_partition(
+        changes, [](const SettingChange& c) { return !c.before.empty() && !c.after.empty(); });
+    return changes;
+}
+
+double tracedSteps(const Report& report) {
+    double steps = 0;
+    for (const Profile& profile : report.traces->profiles) {
+        steps += static_cast<double>(profile.steps);
+    }
+    return steps;
+}
+
+void compareKernels(const Report& before, const Report& after, Comparison& result) {
+    if (before.traces == after.traces || before.traces->kernels.empty() ||
+        after.traces->kernels.empty()) {
+        return;
+    }
+    result.kernelsPerStep = tracedSteps(before) > 0 && tracedSteps(after) > 0;
+    std::map<std::string_view, KernelChange> byName;
+    const auto add = [&](const Report& report, double KernelChange::* count,
+                         Duration KernelChange::* time) {
+        const double units = result.kernelsPerStep
+                                 ? tracedSteps(report)
+                                 : static_cast<double>(report.traces->profiles.size());
+        for (const KernelSummary& kernel : report.traces->kernels) {
+            KernelChange& change = byName[kernel.name];
+            change.name = shortKernelName(kernel.name);
+            change.*count += static_cast<double>(kernel.count) / units;
+            change.*time += scaled(kernel.total, 1 / units);
+        }
+    };
+    add(before, &KernelChange::countBefore, &KernelChange::before);
+    add(after, &KernelChange::countAfter, &KernelChange::after);
+    std::ranges::move(byName | std::views::values, std::back_inserter(result.kernels));
+    std::erase_if(result.kernels,
+                  [](const KernelChange& change) { return change.before == change.after; });
+    std::ranges::stable_sort(result.kernels, std::greater(), [](const KernelChange& c) {
+        return std::chrono::abs(c.after - c.before);
+    });
+}
+
+} // namespace
+
+Comparison compare(const Report& before, const Report& after) {
+    for (const auto& [one, other] : {std::pair{&before, &after}, {&after, &before}}) {
+        if (one->waterfall.empty()) {
+            throw Error(fmt::format("no source says what {} did in that window; add its step log",
+                                    one->title));
+        }
+        if (!one->goodput.total && other->goodput.total) {
+            throw Error(fmt::format(
+                "{} has an MFU and {} has none, so their results differ in kind. It needs {}",
+                other->title, one->title, fmt::join(one->missingForMfu, "; ")));
+        }
+    }
+    Comparison result;
+    result.perStep = before.steps.kept > 0 && after.steps.kept > 0;
+    result.losses = barChanges(before, after, result.perStep);
+    result.result = result.losses.back();
+    result.losses.pop_back();
+    result.settings = settingChanges(before, after);
+    compareKernels(before, after, result);
+    return result;
+}
+
+std::vector<ScalingPoint> scalingOf(std::span<const Report* const> reports) {
+    std::vector<ScalingPoint> points;
+    for (const Report* report : reports) {
+        points.push_back({report, report->settings.number("gpus").value_or(0), {}, {}});
+    }
+    std::ranges::stable_sort(points, {}, &ScalingPoint::gpus);
+    if (points.empty() || points.front().gpus == 0 || points.front().gpus == points.back().gpus) {
+        return {};
+    }
+    const Report& base = *points.front().report;
+    for (ScalingPoint& point : points) {
+        const bool byFlops = base.goodput.total && point.report->goodput.total;
+        const auto workOf = [&](const Report& report) {
+            return byFlops ? report.goodput.total : report.throughput.perGpuSecond;
+        };
+        if (workOf(base) > 0 && workOf(*point.report)) {
+            point.efficiency = *workOf(*point.report) / *workOf(base);
+        }
+        for (const BarChange& change : barChanges(base, *point.report, false)) {
+            const Share most = point.grew ? point.grew->after - point.grew->before : 0.0005;
+            point.grew = change.id != LossId::Useful && change.after - change.before > most
+                             ? change
+                             : point.grew;
+        }
+    }
+    return points;
+}
+
+} // namespace badput

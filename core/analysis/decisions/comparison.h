@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/analysis/goodput/report.h"
+
+namespace badput {
+
+/// Times are of one step or, where either side has none, of the whole window.
+struct BarChange {
+    LossId id = LossId::Useful;
+    Share before = 0;
+    Share after = 0;
+    Duration timeBefore{};
+    Duration timeAfter{};
+};
+
+struct SettingChange {
+    std::string key;
+    std::string before;
+    std::string after;
+};
+
+/// For one traced GPU, over a step or else the whole trace.
+struct KernelChange {
+    std::string name;
+    double countBefore = 0;
+    double countAfter = 0;
+    Duration before{};
+    Duration after{};
+};
+
+struct Comparison {
+    bool perStep = false;
+    bool kernelsPerStep = false;
+    BarChange result;
+    std::vector<BarChange>
+        losses; ///< In the waterfall's order. Their changes sum to the result's, negated.
+    std::vector<SettingChange> settings;
+    std::vector<KernelChange> kernels; ///< The largest change first.
+};
+
+/// Throws `Error` if only one of them has an MFU, or one has no accounted time.
+Comparison compare(const Report& before, const Report& after);
+
+struct ScalingPoint {
+    const Report* report = nullptr;
+    double gpus = 0;
+    std::optional<Share> efficiency; ///< The work of a GPU-second, over that of the smallest run.
+    std::optional<BarChange> grew;
+};
+
+constexpr Share poorScaling = 0.8;
+
+/// By size. Empty unless the runs have several known sizes.
+std::vector<ScalingPoint> scalingOf(std::span<const Report* const> reports);
+
+} // namespace badput

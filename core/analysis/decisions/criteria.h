@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/io/files.h"
+#include "core/model/records.h"
+
+#include <map>
+
+namespace badput {
+
+/// What an acceptance run must show: resources/acceptance.criteria explains each.
+struct Criteria {
+    std::optional<Duration> leastLength;
+    bool telemetryFromEveryRank = false;
+    std::optional<Share> leastMfu;
+    Duration sustainedOver = std::chrono::hours(1);
+    std::optional<Share> leastGoodput;
+    std::optional<double> tokens;
+    std::optional<Duration> mostTimeToTokens;
+    std::optional<double> mostInterruptions;
+    std::optional<Duration> mostMeanRecovery;
+    std::optional<Share> mostRankSpread;
+    std::optional<Duration> mostInjectedRecovery;
+    std::map<std::string, Duration> mostInjectedRecoveryOf; ///< By category.
+    std::vector<Rank> injectedStragglers;
+    std::optional<double> leastBusBytesPerSecond;
+};
+
+/// Throws `Error`, naming the file, the line and the mistake.
+Criteria readCriteria(const Path& file);
+
+} // namespace badput

@@ -1,0 +1,381 @@
+#include "core/analysis/decisions/what_if.h"
+
+#include "core/analysis/decisions/checkpoint_interval.h"
+#include "core/model/error.h"
+#include "core/model/units.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+namespace badput {
+namespace {
+
+using enum LossId;
+
+/// FFTrainer's published upper bound.
+constexpr Share memoryCheckpointCost = 0.0027;
+constexpr std::array restartBars{Down, Queued, Startup, CheckpointLoad};
+
+/// How far the true rate may lie from that of `count` events, by Wilson and Hilferty.
+Bounds<double> rateBounds(double count) {
+    const auto quantile = [](double n, double z) {
+        return n * std::pow(1 - 1 / (9 * n) + z / (3 * std::sqrt(n)), 3);
+    };
+    return {quantile(count, -1.645) / count, quantile(count + 1, 1.645) / count};
+}
+
+class Replay {
+public:
+    Replay(const Report& report, const Changes& changes) : report_(&report), changes_(&changes) {
+        for (const Loss& loss : report.waterfall) {
+            result_.before.bars[loss.id] = loss.amount;
+        }
+        result_.after = result_.before;
+        for (const IncidentReport& entry : report.incidents) {
+            Failure& failure = failures_.emplace_back(
+                Failure{&entry, &report.history->attempts[entry.incident.attempt], {}});
+            for (const State state : allOf<State>()) {
+                if (const auto id = lossOf(state)) {
+                    failure.paid[*id] = entry.lostByState[state];
+                }
+            }
+        }
+    }
+
+    WhatIf run() {
+        changeCheckpoints();
+        changeRecovery();
+        evictStragglers();
+        widenNvlink();
+        for (const LossId id : changes_->removed) {
+            std::ranges::for_each(failures_, [&](Failure& failure) { failure.paid[id] = {}; });
+            bar(id) = {};
+            assume(fmt::format("{} is removed at no cost.", describe(id).title));
+        }
+        resize();
+        payForSpares();
+        projectFinish();
+        return std::move(result_);
+    }
+
+private:
+    struct Failure {
+        const IncidentReport* entry;
+        const Attempt* attempt;
+        PerEnum<LossId, Amount> paid;
+    };
+
+    Amount& bar(LossId id) { return result_.after.bars[id]; }
+    void assume(std::string text) { result_.assumptions.push_back(std::move(text)); }
+
+    /// What the whole job costs for so long.
+    Amount lasting(Duration length) const {
+        return report_->accounted * ratio(length, report_->accounted.time);
+    }
+
+    void repay(Failure& failure, LossId id, const Amount& amount) {
+        bar(id) += amount - std::exchange(failure.paid[id], amount);
+    }
+
+    void scaleTraining(double factor) {
+        for (const LossId id : allOf<LossId>()) {
+            bar(id) = id >= Warmup ? bar(id) * factor : bar(id);
+        }
+    }
+
+    /// The job goes back to `saved`, and runs the evaluations since then again.
+    void rollBackTo(Failure& failure, StepNumber saved) {
+        const std::vector<Step>& steps = failure.attempt->steps;
+        const auto lost = std::ranges::find(steps, false, &Step::kept);
+        const StepNumber last = steps.back().last;
+        const StepNumber savedBefore = lost == steps.end() ? last : lost->first() - 1;
+        const Amount was = failure.paid[Rollback];
+        const Amount each = savedBefore < last ? was * (1 / static_cast<double>(last - savedBefore))
+                                               : lasting(failure.attempt->medianStep);
+        repay(failure, Rollback, each * static_cast<double>(last - saved));
+        if (failure.attempt == &report_->history->attempts.back()) {
+            // Nothing was redone, so the run's length stays and its kept work changes.
+            const double kept = report_->states[State::Training].weight;
+            scaleTraining(kept > 0 ? std::max(0.0, 1 + (was - failure.paid[Rollback]).weight / kept)
+                                   : 1);
+            return;
+        }
+        for (const auto& [step, length] : habits_.evaluations) {
+            const int again = static_cast<int>(step > saved && step <= last) -
+                              static_cast<int>(step > savedBefore && step <= last);
+            bar(Eval) += lasting(length) * again;
+        }
+    }
+
+    void changeCheckpoints() {
+        const Changes& changes = *changes_;
+        const bool rescheduled = changes.saveEvery || changes.saveInterval;
+        if (!rescheduled && !changes.asyncBlocking && !changes.memoryCheckpoints) {
+            return;
+        }
+        if (!report_->steps.median || *report_->steps.median <= Duration() ||
+            (!habits_.saveCost && !changes.asyncBlocking && rescheduled)) {
+            throw Error("the records show no step or no checkpoint save, so saving cannot be "
+                        "priced; add those logs, or give async_save");
+        }
+        StepNumber every = changes.saveEvery.value_or(habits_.everySteps.value_or(0));
+        every = changes.saveInterval
+                    ? std::max<StepNumber>(1, *changes.saveInterval / *report_->steps.median)
+                    : every;
+        const StepNumber first = report_->steps.first.value_or(1);
+        const Duration cost = changes.asyncBlocking.value_or(habits_.saveCost.value_or(Duration()));
+        if (rescheduled || changes.asyncBlocking) {
+            const StepNumber saves =
+                rescheduled ? report_->steps.last.value_or(0) / every - (first - 1) / every
+                            : report_->saves;
+            bar(AsyncSave) =
+                bar(AsyncSave) * (static_cast<double>(saves) /
+                                  static_cast<double>(std::max<std::int64_t>(report_->saves, 1)));
+            bar(CheckpointSave) = lasting(cost) * static_cast<double>(saves);
+            assume(fmt::format("There are {}, each blocking for {}. Each failure strikes at the "
+                               "same step as it did.",
+                               formatCount(saves, "save"), formatDuration(cost)));
+        }
+        const StepNumber lag = changes.asyncBlocking
+                                   ? habits_.saveCost.value_or(Duration()) / *report_->steps.median
+                                   : 0;
+        for (Failure& failure : failures_) {
+            if (failure.attempt->steps.empty()) {
+                continue;
+            }
+            const StepNumber last = failure.attempt->steps.back().last;
+            if (changes.memoryCheckpoints && !failure.entry->incident.planned) {
+                rollBackTo(failure, last);
+            } else if (every > 0 &&
+                       (rescheduled || (changes.asyncBlocking && last % every < lag))) {
+                rollBackTo(failure, std::clamp((last - lag) / every * every, first - 1, last));
+            }
+        }
+        if (changes.asyncBlocking) {
+            assume("A background save is durable after as long as a save takes now, and does not "
+                   "slow the steps.");
+        }
+        if (changes.memoryCheckpoints) {
+            bar(AsyncSave) += report_->states[State::Training] * memoryCheckpointCost;
+            assume("A copy in memory after each step survives every failure but not a planned "
+                   "stop, and costs 0.27% of a step, FFTrainer's published bound.");
+        }
+    }
+
+    void limit(Failure& failure, std::span<const LossId> ids, Duration most) {
+        Duration taken{};
+        for (const LossId id : ids) {
+            taken += failure.paid[id].time;
+        }
+        for (const LossId id : ids.first(taken > most ? ids.size() : 0)) {
+            repay(failure, id, failure.paid[id] * ratio(most, taken));
+        }
+    }
+
+    void changeRecovery() {
+        for (Failure& failure : failures_) {
+            if (changes_->detection) {
+                limit(failure, std::array{Stalled}, *changes_->detection);
+            }
+            if (changes_->spareGpus && isHardware(failure.entry->incident.category)) {
+                limit(failure, std::array{Down, Queued}, {});
+            }
+            if (changes_->restart) {
+                limit(failure, restartBars, *changes_->restart);
+            }
+        }
+        if (changes_->detection) {
+            assume(fmt::format("A stalled job is torn down within {}, and never by mistake.",
+                               formatDuration(*changes_->detection)));
+        }
+        if (changes_->restart) {
+            assume(fmt::format(
+                "Waiting, starting and loading after an incident take at most {} in all.",
+                formatDuration(*changes_->restart)));
+        }
+    }
+
+    void evictStragglers() {
+        if (!changes_->evictAfter) {
+            return;
+        }
+        const auto starts = static_cast<double>(std::max<std::size_t>(report_->attempts.size(), 1));
+        const Amount startup = result_.before.bars[Startup] * (1 / starts);
+        const Amount load = result_.before.bars[CheckpointLoad] *
+                            (1 / static_cast<double>(std::max<std::int64_t>(report_->loads, 1)));
+        const Amount save = lasting(habits_.saveCost.value_or(Duration()));
+        std::int64_t evicted = 0;
+        for (const SlowdownReport& slowdown : report_->slowdowns) {
+            const Amount won = slowdown.lost *
+                               (1 - ratio(*changes_->evictAfter, slowdown.finding->range.length()));
+            if (slowdown.finding->cause == SlowCause::Straggler &&
+                won.weight > (startup + load + save).weight) {
+                bar(Straggler) = bar(Straggler) - won;
+                bar(Startup) += startup;
+                bar(CheckpointLoad) += load;
+                bar(CheckpointSave) += save;
+                ++evicted;
+            }
+        }
+        assume(fmt::format("{} worth evicting. Each eviction costs a save, a start-up and a load "
+                           "({}), with a healthy host at hand.",
+                           evicted == 1 ? "1 straggler is"
+                                        : formatCount(evicted, "straggler") + " are",
+                           formatDuration((startup + load + save).time)));
+    }
+
+    void widenNvlink() {
+        if (const auto domain = changes_->nvlinkDomain) {
+            const double tp = report_->settings.number("tp").value_or(0);
+            const double pp = report_->settings.number("pp").value_or(0);
+            if (tp < 1 || pp < 1) {
+                throw Error("a wider NVLink domain needs the layout; give tp and pp with --set");
+            }
+            double stages = pp;
+            while (std::fmod(stages, 2) == 0 && tp * pp / stages * 2 <= *domain) {
+                stages /= 2;
+            }
+            bar(PipelineBubble) =
+                pp > 1 ? bar(PipelineBubble) * ((stages - 1) / (pp - 1)) : bar(PipelineBubble);
+            assume(fmt::format("TP {} and PP {} become TP {} and PP {}, with the same microbatches "
+                               "and kernel efficiency.",
+                               tp, pp, tp * pp / stages, stages));
+        }
+        if (const auto faster = changes_->bandwidthRatio) {
+            for (const LossId id : {TpComm, CpComm, EpComm, OtherComm}) {
+                bar(id) = bar(id) * (1 / *faster);
+            }
+            assume(fmt::format("Exposed communication other than data-parallel is {} times as "
+                               "fast, for the same volume.",
+                               *faster));
+        }
+    }
+
+    /// Of the failures that were not planned.
+    Amount costOfFailures() const {
+        Amount cost;
+        for (const Failure& failure : failures_) {
+            for (const Amount& amount : failure.paid.values) {
+                cost += failure.entry->incident.planned ? Amount() : amount;
+            }
+        }
+        return cost;
+    }
+
+    void resize() {
+        if (!changes_->gpus) {
+            return;
+        }
+        const double factor = *changes_->gpus / gpus();
+        // The same work takes the same GPU-hours, and so meets as many failures; but each stops
+        // more GPUs.
+        const auto wider = [&](const Amount& a) {
+            return Amount{a.time, a.weight * factor, a.cost * factor};
+        };
+        const auto shorter = [&](const Amount& a) {
+            return Amount{scaled(a.time, 1 / factor), a.weight, a.cost};
+        };
+        for (const LossId id : allOf<LossId>()) {
+            Amount unplanned;
+            for (Failure& failure : failures_) {
+                unplanned += failure.entry->incident.planned ? Amount() : failure.paid[id];
+                failure.paid[id] = wider(failure.paid[id]);
+            }
+            bar(id) = wider(unplanned) + shorter(bar(id) - unplanned);
+        }
+        if (const auto count = static_cast<double>(report_->reliability.failures); count > 0) {
+            const auto [few, many] = rateBounds(count);
+            const auto resultAt = [&](double rate) {
+                return bar(Useful).weight /
+                       (result_.after.total().weight + (rate - 1) * costOfFailures().weight);
+            };
+            result_.bounds = {resultAt(many), resultAt(few)};
+        }
+        assume(fmt::format(
+            "On {} GPUs each is as efficient as now, failures come in proportion to the GPUs and "
+            "each takes as long, "
+            "and saves keep their interval. {}",
+            formatCount(std::llround(*changes_->gpus)),
+            result_.bounds ? "The interval is for a rate seen in " +
+                                 formatCount(report_->reliability.failures, "failure") + "."
+                           : "No failure was seen, so none is projected: this is an upper bound."));
+    }
+
+    double gpus() const {
+        if (!report_->knowsGpus) {
+            throw Error("that change needs the run's number of GPUs; give it with --set gpus=512");
+        }
+        return report_->accounted.weight / toSeconds(report_->accounted.time);
+    }
+
+    void payForSpares() {
+        if (const auto spares = changes_->spareGpus) {
+            const Amount all = lasting(result_.after.total().time) * (*spares / gpus());
+            result_.after.spares = {{}, all.weight, all.cost};
+            assume(fmt::format("{} idle throughout, at the same price, and replace a failed host "
+                               "at once; start-up stays.",
+                               formatCount(std::llround(*spares), "spare GPU")));
+        }
+    }
+
+    void projectFinish() {
+        const auto total = report_->settings.number("total_tokens");
+        const double tokens = report_->throughput.tokens.value_or(0);
+        if (!total || tokens <= 0 || report_->steps.kept == 0 ||
+            result_.before.bars[Useful].weight <= 0) {
+            return;
+        }
+        // Steps from before the records count as done.
+        const double done =
+            tokens / static_cast<double>(report_->steps.kept) *
+                static_cast<double>(std::max<StepNumber>(report_->steps.first.value_or(1) - 1, 0)) +
+            tokens;
+        const double runs = std::max(0.0, *total - done) /
+                            (tokens * bar(Useful).weight / result_.before.bars[Useful].weight);
+        if (!(runs * toSeconds(result_.after.total().time) < 50 * 365 * 86'400.0)) {
+            assume("At this pace, total_tokens is more than 50 years away.");
+            return;
+        }
+        Finish& finish = result_.finish.emplace(
+            Finish{std::max(0.0, *total - done), result_.after.total() * runs, {}});
+        if (const auto count = static_cast<double>(report_->reliability.failures); count > 0) {
+            const auto [few, many] = rateBounds(count);
+            finish.bounds = {finish.amount.time + scaled(costOfFailures().time, (few - 1) * runs),
+                             finish.amount.time + scaled(costOfFailures().time, (many - 1) * runs)};
+        }
+        assume("The rest of the run has the same step, the same losses and the same rate of "
+               "failures.");
+    }
+
+    const Report* report_;
+    const Changes* changes_;
+    CheckpointHabits habits_ = habitsOf(*report_);
+    std::vector<Failure> failures_;
+    WhatIf result_;
+};
+
+} // namespace
+
+Amount Budget::total() const {
+    Amount sum = spares;
+    for (const Amount& amount : bars.values) {
+        sum += amount;
+    }
+    return sum;
+}
+
+Share Budget::shareOf(const Amount& amount) const {
+    return total().weight > 0 ? amount.weight / total().weight : 0;
+}
+
+WhatIf replay(const Report& report, const Changes& changes) {
+    if (report.accounted.time <= Duration()) {
+        throw Error("no source says what the job did in this window, so there is nothing to "
+                    "replay; add its step log");
+    }
+    return Replay(report, changes).run();
+}
+
+} // namespace badput

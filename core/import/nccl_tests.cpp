@@ -1,0 +1,96 @@
+#include "core/import/nccl_tests.h"
+
+#include "core/import/logs/console_line.h"
+#include "core/import/logs/scanning.h"
+#include "core/import/text_lines.h"
+#include "core/io/patterns.h"
+#include "core/model/text.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+namespace badput {
+namespace {
+
+/// A job script may run one before it trains, and that log is then the job's.
+bool isNcclTests(std::string_view head) {
+    static const RE2 header(R"(#\s+size\s+count\s.*\sbusbw\s)", RE2::Latin1);
+    return contains(head, header) && !holds(head, "using world size") &&
+           !holds(head, "Starting job: ");
+}
+
+class NcclTestsReader {
+public:
+    NcclTestsReader(SourceId source, RecordSink& sink, RecordCounts& counts)
+        : source_(source), sink_(&sink), counts_(&counts) {}
+
+    std::string read(std::string_view line, std::int64_t number) {
+        static const RE2 device(R"(#\s+Rank +\d+ .* on +(\S+) device)", RE2::Latin1);
+        const std::string_view text = trimmed(peelLine(line).text);
+        std::vector<std::string_view> words = split(text, ' ');
+        std::erase(words, "");
+        if (std::string host; contains(text, device, &host)) {
+            hosts_ = std::exchange(inTable_, false) ? std::set<std::string>() : hosts_;
+            hosts_.insert(host);
+        } else if (text.starts_with('#') && holds(text, " busbw")) {
+            columns_.assign(words.begin() + 1, words.end());
+            test_ = number;
+            inTable_ = true;
+        } else if (holds(text, "Out of bounds values") && holds(text, "FAILED") && inTable_ &&
+                   counts_->records > 0) {
+            sink_->facts().fabric.back().wrong = true;
+        } else if (inTable_ && words.size() > 2 &&
+                   text.find_first_not_of("0123456789") == words[0].size() &&
+                   leadingNumber(words[1])) {
+            return readRow(words, number);
+        }
+        return {};
+    }
+
+private:
+    /// Columns are counted from the right, since some tests leave the reduction's blank.
+    std::string readRow(const std::vector<std::string_view>& words, std::int64_t number) {
+        FabricRecord row{
+            {source_, number}, test_, asStep(leadingNumber(words[0])).value_or(0), -1, false, {}};
+        for (std::size_t back = 1; back <= std::min(words.size(), columns_.size()); ++back) {
+            const std::string& column = columns_[columns_.size() - back];
+            const auto value = leadingNumber(words[words.size() - back]);
+            row.busBytesPerSecond =
+                column == "busbw" ? value.value_or(-1) * 1e9 : row.busBytesPerSecond;
+            row.wrong = row.wrong || (column == "#wrong" && value > 0);
+        }
+        const bool valid = row.busBytesPerSecond >= 0 && row.busBytesPerSecond < 1e18;
+        if (!valid || words.size() + 1 < columns_.size()) {
+            return "the row is cut off or mixed with other output; the others were kept";
+        }
+        if (row.bytes > 0) {
+            row.hosts = fmt::format("{}", fmt::join(hosts_, ","));
+            sink_->facts().fabric.push_back(std::move(row));
+            ++counts_->records;
+        }
+        return {};
+    }
+
+    SourceId source_;
+    RecordSink* sink_;
+    RecordCounts* counts_;
+    std::set<std::string> hosts_;
+    std::vector<std::string> columns_;
+    std::int64_t test_ = 0;
+    bool inTable_ = false;
+};
+
+void readNcclTests(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+    NcclTestsReader reader(source, sink, counts);
+    forEachTextLine(input, source, sink, counts, [&](std::string_view line, std::int64_t number) {
+        return reader.read(line, number);
+    });
+}
+
+} // namespace
+
+const Format ncclTestsFormat{"nccl-tests", isNcclTests, nullptr, readNcclTests};
+
+} // namespace badput

@@ -1,0 +1,202 @@
+#include "core/report/comparison_answer.h"
+
+#include "core/analysis/decisions/comparison.h"
+#include "core/model/text.h"
+#include "core/model/units.h"
+#include "core/report/data_table.h"
+#include "core/report/phrases.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+constexpr std::size_t mostChangesShown = 12;
+
+std::string inPoints(Share change) {
+    return fmt::format("{}{:.1f}", change < 0 ? "−" : "+", std::abs(100 * change));
+}
+
+std::string letterOf(std::size_t index) {
+    return index < 26 ? std::string(1, static_cast<char>('A' + index)) : std::to_string(index + 1);
+}
+
+Figure bridgeOf(const Comparison& found, const std::string& result, const std::string& letter) {
+    Share level = found.result.before;
+    Bridge bridge{{{"A", formatPercent(level), Layer::Useful, 0, level, true}}};
+    Share small = 0;
+    const auto add = [&](std::string_view title, Layer layer, Share gain) {
+        bridge.bars.push_back({std::string(title), inPoints(gain), layer, level, level + gain});
+        level += gain;
+    };
+    for (const BarChange& loss : found.losses) {
+        if (const Share gain = loss.before - loss.after; std::abs(gain) >= 0.0005) {
+            add(describe(loss.id).title, describe(loss.id).layer, gain);
+        } else {
+            small += gain;
+        }
+    }
+    if (std::abs(small) > 1e-9) {
+        add("Smaller changes", Layer::None, small);
+    }
+    bridge.bars.push_back(
+        {letter, formatPercent(found.result.after), Layer::Useful, 0, found.result.after, true});
+    return {letter == "B" ? "bridge" : "bridge-" + lowercase(letter),
+            fmt::format("{} from A to {}", result, letter),
+            "Points of capacity; a bar to the right is a loss that shrank", bridge};
+}
+
+std::string explainDifference(const Comparison& found, const std::string& result) {
+    std::vector<BarChange> largest = found.losses;
+    std::ranges::stable_sort(largest, std::greater(),
+                             [](const BarChange& c) { return std::abs(c.after - c.before); });
+    std::erase_if(largest,
+                  [](const BarChange& c) { return std::abs(c.after - c.before) < 0.0005; });
+    std::string text = fmt::format(
+        "{} went from {} to {} ({} points).", result, formatPercent(found.result.before),
+        formatPercent(found.result.after), inPoints(found.result.after - found.result.before));
+    for (const BarChange& loss :
+         std::span(largest).first(std::min<std::size_t>(largest.size(), 3))) {
+        text +=
+            fmt::format(" {} {} from {} to {} of capacity ({} to {}{}).", describe(loss.id).title,
+                        loss.after > loss.before ? "grew" : "shrank", formatPercent(loss.before),
+                        formatPercent(loss.after), formatDuration(loss.timeBefore),
+                        formatDuration(loss.timeAfter), found.perStep ? " a step" : "");
+    }
+    return text;
+}
+
+void addChangeTables(const Comparison& found, const std::string& letter, Document& document) {
+    TextTable bars{{{"Bar", "A", letter, "Change", found.perStep ? "A, a step" : "A, time",
+                     letter + (found.perStep ? ", a step" : ", time")}},
+                   "lrrrrr"};
+    for (const BarChange& loss : found.losses) {
+        bars.rows.push_back({std::string(describe(loss.id).title), formatPercent(loss.before),
+                             formatPercent(loss.after), inPoints(loss.after - loss.before),
+                             formatDuration(loss.timeBefore), formatDuration(loss.timeAfter)});
+    }
+    TextTable settings{{{"Setting", "A", letter}}, "lll"};
+    const auto shown = [](const std::string& value) {
+        return value.empty() ? std::string(noValue) : shortened(value, 50);
+    };
+    for (const SettingChange& change :
+         std::span(found.settings).first(std::min(found.settings.size(), 2 * mostChangesShown))) {
+        settings.rows.push_back({change.key, shown(change.before), shown(change.after)});
+    }
+    const std::string unit = found.kernelsPerStep ? "a step" : "a GPU";
+    TextTable kernels{{{"Kernel, for " + unit, "A", letter, "Launches in A", "In " + letter}},
+                      "lrrrr"};
+    for (const KernelChange& change :
+         std::span(found.kernels).first(std::min(found.kernels.size(), mostChangesShown))) {
+        kernels.rows.push_back({shortened(change.name, 60), formatDuration(change.before),
+                                formatDuration(change.after), formatAmount(change.countBefore),
+                                formatAmount(change.countAfter)});
+    }
+    for (TextTable* table : {&bars, &settings, &kernels}) {
+        if (table->rows.size() > 1) {
+            document.emplace_back(std::move(*table));
+        }
+    }
+}
+
+JsonValue comparisonJson(const Comparison& found) {
+    return {{"before", found.result.before},
+            {"after", found.result.after},
+            {"per_step", found.perStep},
+            {"bridge", arrayOf(found.losses,
+                               [](const BarChange& loss) {
+                                   return JsonValue{{"id", nameOf(loss.id)},
+                                                    {"gain", loss.before - loss.after},
+                                                    {"before", loss.before},
+                                                    {"after", loss.after},
+                                                    {"seconds_before", toSeconds(loss.timeBefore)},
+                                                    {"seconds_after", toSeconds(loss.timeAfter)}};
+                               })},
+            {"settings", arrayOf(found.settings,
+                                 [](const SettingChange& change) {
+                                     return JsonValue{{"key", change.key},
+                                                      {"before", orNull(change.before)},
+                                                      {"after", orNull(change.after)}};
+                                 })},
+            {"kernels", arrayOf(found.kernels, [](const KernelChange& change) {
+                 return JsonValue{{"name", change.name},
+                                  {"ns_before", change.before.count()},
+                                  {"ns_after", change.after.count()},
+                                  {"count_before", change.countBefore},
+                                  {"count_after", change.countAfter}};
+             })}};
+}
+
+void addScaling(std::span<const Report* const> reports, Answer& answer) {
+    const std::vector<ScalingPoint> points = scalingOf(reports);
+    TextTable table{{{"Run", "GPUs", "Efficiency", "Verdict", "Grew most"}}, "lrrll"};
+    Plot plot{{"GPUs", Quantity::Count, true},
+              {"Scaling efficiency", Quantity::Percent},
+              {{"Work of a GPU, against the smallest run", Layer::Model, {}}},
+              {},
+              std::pair("Poor below", poorScaling)};
+    answer.json["scaling"] = JsonValue::array();
+    for (const ScalingPoint& point : points) {
+        const bool poor = point.efficiency.value_or(1) < poorScaling;
+        table.rows.push_back({point.report->title, formatAmount(point.gpus),
+                              formatPercent(point.efficiency), poor ? "POOR" : "",
+                              point.grew
+                                  ? fmt::format("{}, {} points", describe(point.grew->id).title,
+                                                inPoints(point.grew->after - point.grew->before))
+                                  : ""});
+        answer.json["scaling"].push_back(
+            {{"run", point.report->title},
+             {"gpus", point.gpus},
+             {"efficiency", orNull(point.efficiency)},
+             {"poor", poor},
+             {"grew", point.grew ? JsonValue(nameOf(point.grew->id)) : JsonValue()}});
+        if (point.efficiency) {
+            plot.series.front().points.emplace_back(point.gpus, *point.efficiency);
+        }
+    }
+    if (!points.empty()) {
+        answer.document.insert(answer.document.end(), {Heading{"Scaling"}, table});
+    }
+    if (plot.series.front().points.size() > 1) {
+        answer.document.emplace_back(Figure{"scaling", "Scaling efficiency",
+                                            "By goodput or, without an MFU, by tokens a second",
+                                            plot});
+    }
+}
+
+} // namespace
+
+Answer answerComparison(std::span<const Report* const> reports,
+                        std::optional<Share> mostRegression) {
+    Answer answer;
+    Bullets sides;
+    for (const Report* report : reports) {
+        sides.items.push_back(fmt::format("{}: {} · {} · {}", letterOf(sides.items.size()),
+                                          runTitle(*report), describeRun(*report),
+                                          formatRange(report->window)));
+    }
+    answer.document = {Heading{"Comparison", 1}, sides};
+    answer.json = {{"version", 1},
+                   {"mfu_known", reports[0]->goodput.total.has_value()},
+                   {"comparisons", JsonValue::array()}};
+    const std::string result = reports[0]->goodput.total ? "Goodput" : "The useful share of time";
+    for (std::size_t i = 1; i < reports.size(); ++i) {
+        const Comparison found = compare(*reports[0], *reports[i]);
+        const bool regressed =
+            mostRegression && found.result.before - found.result.after > *mostRegression;
+        answer.passed = answer.passed && !regressed;
+        answer.document.insert(
+            answer.document.end(),
+            {Heading{"From A to " + letterOf(i)},
+             Paragraph{explainDifference(found, result) +
+                       (regressed ? " That is a REGRESSION beyond the limit." : "")},
+             bridgeOf(found, result, letterOf(i))});
+        addChangeTables(found, letterOf(i), answer.document);
+        answer.json["comparisons"].push_back(comparisonJson(found));
+    }
+    addScaling(reports, answer);
+    answer.json["passed"] = answer.passed;
+    return answer;
+}
+
+} // namespace badput

@@ -1,0 +1,189 @@
+#include "core/report/post_mortem_document.h"
+
+#include "core/analysis/decisions/actions.h"
+#include "core/analysis/views/navigation.h"
+#include "core/model/text.h"
+#include "core/model/units.h"
+#include "core/report/phrases.h"
+#include "core/report/summary.h"
+#include "core/report/trend_answer.h"
+#include "core/report/verdict.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+constexpr std::size_t mostToldInFull = 20;
+
+std::string summaryForManagers(const Report& report, const std::vector<Action>& actions) {
+    if (report.waterfall.empty()) {
+        return "The records do not say how the time was spent.";
+    }
+    std::string text =
+        fmt::format("Of {}, {} went into training steps that were kept",
+                    describeAmount(report, report.accounted), formatPercent(report.goodput.time));
+    text += report.goodput.total
+                ? fmt::format(", and {} of the GPUs' peak became progress on the model.",
+                              formatPercent(report.goodput.total))
+                : ".";
+    Amount lost;
+    for (const IncidentReport& entry : report.incidents) {
+        lost += entry.lost;
+    }
+    if (!report.incidents.empty()) {
+        text +=
+            fmt::format(" {} cost {}.", formatCount(std::ssize(report.incidents), "interruption"),
+                        describeAmount(report, lost));
+    }
+    if (const auto losses = largestLosses(report); !losses.empty()) {
+        text +=
+            fmt::format(" The largest loss is \"{}\", at {} of capacity.", losses.front()->title,
+                        formatPercent(report.shareOf(losses.front()->amount)));
+    }
+    if (!actions.empty()) {
+        text +=
+            fmt::format(" The action worth most would win back {}{}: {}",
+                        actions.front().basis == "at most" ? "at most " : "about ",
+                        formatPercent(report.shareOf(actions.front().gain)), actions.front().what);
+    }
+    return text;
+}
+
+void addCauseInFull(const Cause& cause, Document& document) {
+    constexpr std::size_t mostQuoted = 3;
+    document.emplace_back(
+        Paragraph{cause.explanation + (cause.advice.empty() ? "" : " " + cause.advice)});
+    for (const Evidence& evidence :
+         std::span(cause.evidence).first(std::min(cause.evidence.size(), mostQuoted))) {
+        document.emplace_back(Quotation{
+            fmt::format("{}, {}", evidence.note, formatPlace(evidence.file, evidence.where.line)),
+            shortened(evidence.text, 400)});
+    }
+}
+
+void addIncidentsInFull(const Report& report, Document& document) {
+    if (report.incidents.empty()) {
+        return;
+    }
+    document.insert(document.end(),
+                    {Heading{"Incidents"}, incidentTable(report).head(report.incidents.size())});
+    auto told = costliestIncidents(report, mostToldInFull);
+    for (const IncidentReport& entry : report.incidents) {
+        if ((!entry.incident.note.empty() || entry.incident.corrected) &&
+            std::ranges::count(told, &entry) == 0) {
+            told.push_back(&entry);
+        }
+    }
+    std::ranges::sort(told);
+    if (told.size() < report.incidents.size()) {
+        document.emplace_back(Paragraph{"The costliest, and those with notes, follow in full."});
+    }
+    for (const IncidentReport* entry : told) {
+        const Incident& incident = entry->incident;
+        const std::string culprits = describeCulprits(incident.cause);
+        document.emplace_back(
+            Heading{fmt::format("Attempt {}: {}", incident.attempt + 1, incident.cause.title), 3});
+        document.emplace_back(
+            Paragraph{fmt::format("It cost {}.{}", describeAmount(report, entry->lost),
+                                  culprits.empty() ? "" : " Where: " + culprits + ".")});
+        if (!incident.note.empty()) {
+            document.emplace_back(Paragraph{"The user's note: " + incident.note});
+        }
+        if (entry->lost.time > Duration()) {
+            document.emplace_back(
+                Figure{"story", fmt::format("The story of attempt {}", incident.attempt + 1),
+                       "Short parts are widened", IncidentStory{entry->index}});
+        }
+        addCauseInFull(incident.cause, document);
+    }
+    addPatternSection(report, document);
+}
+
+void addActions(const Report& report, const std::vector<Action>& actions, Document& document) {
+    constexpr std::size_t mostListed = 10;
+    TextTable table{{{"Action", "Wins back", "Of capacity", "Basis"}}, "lrrl"};
+    for (const Action& action : std::span(actions).first(std::min(actions.size(), mostListed))) {
+        const auto hours = report.gpuHoursOf(action.gain);
+        const std::string amount =
+            hours ? formatAmount(*hours) + " GPU-h" : formatDuration(action.gain.time);
+        table.rows.push_back({action.what,
+                              report.knowsPrice ? formatMoney(action.gain.cost) : amount,
+                              formatPercent(report.shareOf(action.gain)), action.basis});
+    }
+    if (!actions.empty()) {
+        document.insert(
+            document.end(),
+            {Heading{"Actions"},
+             Paragraph{
+                 "Each is priced alone for this run, so the gains overlap and do not add up."},
+             table});
+    }
+}
+
+void addMethod(const Report& report, Document& document) {
+    Bullets method{{"Every instant of the window has one state. Infra is the share in which the "
+                    "job was up; framework the share of that in "
+                    "steps that were kept; model the FLOPs of those steps over the GPUs' peak.",
+                    "An incident's cause is the earliest primary fault that the job did not "
+                    "survive. It is charged its lost steps, its stall, "
+                    "and the time until the next step.",
+                    "Slowdowns are priced against the pace that the same run holds when healthy. "
+                    "Hatched bars are not measured directly."}};
+    TextTable settings{{{"Assumption", "Value", "From"}}, "lll"};
+    for (const auto& [key, setting] : report.settings.values) {
+        settings.rows.push_back(
+            {key, shortened(settingText(setting.value), 60), describeOrigin(report, setting)});
+    }
+    document.insert(document.end(),
+                    {Heading{"Method"}, method, otherMeasuresTable(report.goodput)});
+    if (settings.rows.size() > 1) {
+        document.emplace_back(std::move(settings));
+    }
+    document.insert(document.end(),
+                    {Heading{"Gaps in the data"},
+                     Bullets{report.notes.empty() ? std::vector<std::string>{"None is known."}
+                                                  : report.notes}});
+    addSourceSection(report, document);
+}
+
+} // namespace
+
+Document writePostMortem(const Report& report, const std::string& title) {
+    const std::vector<Action> actions = rankActions(report);
+    Document document{
+        Heading{title.empty() ? "Post-mortem: " + runTitle(report)
+                              : title + (report.simulated() ? " (simulated)" : ""),
+                1},
+        Paragraph{fmt::format("{} · {}", describeRun(report), formatRange(report.window))},
+        Heading{"Summary"}, Paragraph{summaryForManagers(report, actions)}};
+    addVerdictSection(report, document);
+    document.insert(document.end(),
+                    {Heading{"Goodput"}, Paragraph{describeGoodput(report)}, figuresTable(report),
+                     Figure{"waterfall", "Where the capacity went", "", RunChart::Waterfall},
+                     Figure{"timeline", "What the job was doing", "", RunChart::Timeline},
+                     Figure{"heatmap", "Ranks and hosts", "", RunChart::Heatmap}});
+    addIncidentsInFull(report, document);
+    if (!report.slowdowns.empty()) {
+        document.emplace_back(Heading{"Slowdowns"});
+    }
+    for (const SlowdownReport* slowdown : costliestSlowdowns(report, mostToldInFull / 2)) {
+        document.emplace_back(Heading{
+            fmt::format("{}: {}", slowdown->words.title, describeAmount(report, slowdown->lost)),
+            3});
+        Cause words = slowdown->words;
+        words.evidence.resize(std::min<std::size_t>(words.evidence.size(), 1));
+        addCauseInFull(words, document);
+    }
+    if (!report.step.finding.empty()) {
+        document.insert(document.end(),
+                        {Heading{"Inside the step"},
+                         Paragraph{report.step.finding + ' ' + report.step.comparison}});
+    }
+    addNoteSection(report, document);
+    addActions(report, actions, document);
+    addMethod(report, document);
+    return document;
+}
+
+} // namespace badput

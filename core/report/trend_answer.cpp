@@ -1,0 +1,103 @@
+#include "core/report/trend_answer.h"
+
+#include "core/analysis/decisions/trend.h"
+#include "core/model/units.h"
+#include "core/report/phrases.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+Duration periodFor(Duration length) {
+    using namespace std::chrono_literals;
+    for (const Duration period :
+         {Duration(24h), Duration(1h), Duration(10min), Duration(1min), Duration(1s)}) {
+        if (length >= 3 * period) {
+            return period;
+        }
+    }
+    return 1s;
+}
+
+Figure trendFigure(const std::vector<TrendPoint>& points, bool rolling, std::string title) {
+    Plot plot{{rolling ? "End of the window (UTC)" : "UTC", Quantity::UnixSeconds},
+              {"", Quantity::Percent}};
+    for (const auto& [name, layer, member] : {std::tuple{"Goodput", Layer::Useful, &Goodput::total},
+                                              {"Infra", Layer::Infra, &Goodput::infra},
+                                              {"Framework", Layer::Framework, &Goodput::framework},
+                                              {"Model (MFU)", Layer::Model, &Goodput::model}}) {
+        Plot::Series series{name, layer, {}};
+        for (const TrendPoint& point : points) {
+            if (const auto value = point.goodput.*member) {
+                series.points.emplace_back(
+                    toSeconds(
+                        (rolling ? point.range.end : point.range.middle()).time_since_epoch()),
+                    *value);
+            }
+        }
+        if (!series.points.empty()) {
+            plot.series.push_back(std::move(series));
+        }
+    }
+    return {"trend", std::move(title), "Goodput is the product of the other three", plot};
+}
+
+} // namespace
+
+TextTable otherMeasuresTable(const Goodput& goodput) {
+    return {{{"Measure", "Value", "Is"},
+             {"Google's scheduling goodput", formatPercent(goodput.scheduling),
+              "time with the GPUs allocated, of the window"},
+             {"Google's runtime goodput", formatPercent(goodput.runtime),
+              "time in kept steps, of that"},
+             {"Google's program goodput", formatPercent(goodput.model), "taken to be MFU"},
+             {"Meta's ETTR", formatPercent(goodput.ettr),
+              "time in kept steps, of the time allocated or queued"}},
+            "lrl"};
+}
+
+JsonValue otherMeasuresJson(const Goodput& goodput) {
+    return {{"google_scheduling", orNull(goodput.scheduling)},
+            {"google_runtime", orNull(goodput.runtime)},
+            {"google_program", orNull(goodput.model)},
+            {"meta_ettr", orNull(goodput.ettr)}};
+}
+
+Answer answerTrend(const Report& report, std::optional<Duration> every,
+                   std::optional<Duration> over) {
+    const Duration stride = every.value_or(over ? std::max(*over / 12, report.window.length() / 500)
+                                                : periodFor(report.window.length()));
+    const std::vector<TrendPoint> points = goodputOverTime(report, stride, over);
+    TextTable table{{{"From (UTC)", "Length", "Goodput", "Infra", "Framework", "MFU", "ETTR"}},
+                    "lrrrrrr"};
+    Answer answer;
+    answer.json = {{"version", 1},
+                   {"periods", JsonValue::array()},
+                   {"other_measures", otherMeasuresJson(report.goodput)}};
+    for (const auto& [range, goodput] : points) {
+        table.rows.push_back({formatTime(range.begin), formatDuration(range.length()),
+                              formatPercent(goodput.total), formatPercent(goodput.infra),
+                              formatPercent(goodput.framework), formatPercent(goodput.model),
+                              formatPercent(goodput.ettr)});
+        answer.json["periods"].push_back({{"start", formatIso(range.begin)},
+                                          {"end", formatIso(range.end)},
+                                          {"total", orNull(goodput.total)},
+                                          {"infra", orNull(goodput.infra)},
+                                          {"framework", orNull(goodput.framework)},
+                                          {"model", orNull(goodput.model)},
+                                          {"other_measures", otherMeasuresJson(goodput)}});
+    }
+    const std::string title = over ? "Goodput over a rolling " + formatDuration(*over)
+                                   : "Goodput for each " + formatDuration(stride);
+    answer.document = {Heading{runTitle(report) + ": goodput over time", 1},
+                       Paragraph{describeGoodput(report)},
+                       trendFigure(points, over.has_value(), title),
+                       Heading{"The whole window, as others measure it"},
+                       otherMeasuresTable(report.goodput),
+                       Heading{title},
+                       table};
+    return answer;
+}
+
+} // namespace badput

@@ -1,0 +1,199 @@
+#include "core/report/what_if_answer.h"
+
+#include "core/analysis/decisions/checkpoint_interval.h"
+#include "core/analysis/decisions/what_if.h"
+#include "core/model/units.h"
+#include "core/report/phrases.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace badput {
+namespace {
+
+struct PairedBar {
+    std::string id;
+    std::string title;
+    Layer layer;
+    Amount before;
+    Amount after;
+};
+
+std::vector<PairedBar> pairedBars(const Report& report, const WhatIf& result) {
+    std::vector<PairedBar> bars;
+    for (const LossId id : allOf<LossId>()) {
+        if (id == LossId::Useful && result.after.spares.weight > 0) {
+            bars.push_back({"spares", "Hot spares", Layer::Infra, {}, result.after.spares});
+        }
+        if (const Loss* loss = report.find(id);
+            loss != nullptr || result.after.bars[id].time > Duration()) {
+            bars.push_back({std::string(nameOf(id)),
+                            loss != nullptr ? loss->title : std::string(describe(id).title),
+                            describe(id).layer, result.before.bars[id], result.after.bars[id]});
+        }
+    }
+    return bars;
+}
+
+Figure pairedWaterfall(const WhatIf& result, const std::vector<PairedBar>& bars) {
+    Bridge bridge;
+    Share before = 1;
+    Share after = 1;
+    for (const PairedBar& bar : bars) {
+        const Share was = result.before.shareOf(bar.before);
+        const Share now = result.after.shareOf(bar.after);
+        bridge.bars.push_back({bar.title, formatPercent(was) + " → " + formatPercent(now),
+                               bar.layer, after, std::max(0.0, after - now),
+                               bar.layer == Layer::Useful,
+                               std::pair(before, std::max(0.0, before - was))});
+        before -= was;
+        after -= now;
+    }
+    return {"waterfall", "The waterfall before and after",
+            "Shares of capacity: as measured in grey, as replayed in colour", bridge};
+}
+
+std::string describeGain(const Report& report, const WhatIf& result) {
+    const Amount gain = result.before.total() - result.after.total();
+    std::string text = fmt::format(
+        "{} goes from {} to {}", report.goodput.total ? "Goodput" : "The share of time left",
+        formatPercent(result.before.result()), formatPercent(result.after.result()));
+    if (result.bounds) {
+        text += fmt::format(" (90% interval: {} to {})", formatPercent(result.bounds->first),
+                            formatPercent(result.bounds->second));
+    }
+    text +=
+        fmt::format(". The run takes {} {} ({} days)", formatDuration(std::chrono::abs(gain.time)),
+                    gain.time < Duration() ? "longer" : "less",
+                    formatAmount(std::abs(toSeconds(gain.time)) / 86'400));
+    if (const auto hours = report.gpuHoursOf(gain)) {
+        text += fmt::format(", and {} {} GPU-h{}", *hours < 0 ? "costs another" : "saves",
+                            formatAmount(std::abs(*hours)),
+                            report.knowsPrice ? " or " + formatMoney(std::abs(gain.cost)) : "");
+    }
+    return text + '.';
+}
+
+void addFinish(const Report& report, const WhatIf& result, Answer& answer) {
+    answer.json["finish"] = nullptr;
+    if (!result.finish) {
+        return;
+    }
+    const Finish& finish = *result.finish;
+    const auto& bounds = finish.bounds;
+    answer.document.insert(
+        answer.document.end(),
+        {Heading{"Time to finish"},
+         Paragraph{fmt::format(
+             "The {} tokens left would take {}{}.", formatLarge(finish.tokensLeft),
+             describeAmount(report, finish.amount),
+             bounds ? fmt::format(" (90% interval: {} to {}, from {})",
+                                  formatRoughly(bounds->first), formatRoughly(bounds->second),
+                                  formatCount(report.reliability.failures, "failure"))
+                    : "")}});
+    answer.json["finish"] = {
+        {"tokens_left", finish.tokensLeft},
+        {"seconds", toSeconds(finish.amount.time)},
+        {"gpu_hours", orNull(report.gpuHoursOf(finish.amount))},
+        {"cost", orNull(report.costOf(finish.amount))},
+        {"seconds_interval",
+         bounds ? JsonValue{toSeconds(bounds->first), toSeconds(bounds->second)} : JsonValue()}};
+}
+
+Figure intervalCurve(const IntervalModel& model) {
+    Plot plot{{"Time between saves", Quantity::Seconds, true},
+              {"Expected loss", Quantity::Percent}};
+    const Duration present = model.present.value_or(model.daly());
+    const double low = toSeconds(std::min(model.daly() / 5, present * 2 / 3));
+    const double high = toSeconds(std::max(model.daly() * 5, present * 3 / 2));
+    Plot::Series& curve = plot.series.emplace_back(
+        Plot::Series{"Saves, lost steps and restarts", Layer::Framework, {}});
+    for (int i = 0; i <= 80; ++i) {
+        const double seconds = low * std::pow(high / low, i / 80.0);
+        curve.points.emplace_back(seconds, std::min(1.0, model.lossAt(fromSeconds(seconds))));
+    }
+    const auto mark = [&](const char* name, Duration interval) {
+        plot.marks.push_back({fmt::format("{}: {}", name, formatRoughly(interval)),
+                              toSeconds(interval), std::min(1.0, model.lossAt(interval))});
+    };
+    mark("Best", model.daly());
+    if (model.present) {
+        mark("Now", present);
+    }
+    return {"interval", "Loss against the checkpoint interval",
+            "An estimate to first order, for failures that come at random", plot};
+}
+
+void addInterval(const Report& report, Answer& answer) {
+    const auto model = intervalModelOf(report);
+    answer.document.emplace_back(Heading{"The best checkpoint interval"});
+    answer.json["checkpoint_interval"] = nullptr;
+    if (!model) {
+        answer.document.emplace_back(
+            Paragraph{"It is unknown: that takes at least one timed save and one failure."});
+        return;
+    }
+    answer.document.emplace_back(Paragraph{fmt::format(
+        "With saves of {} and a failure every {} (from {}), Young gives {} and Daly {}.{}",
+        formatDuration(model->saveCost), formatDuration(model->betweenFailures),
+        formatCount(report.reliability.failures, "failure"), formatDuration(model->young()),
+        formatDuration(model->daly()),
+        model->present ? " The run saves every " + formatDuration(*model->present) + "." : "")});
+    answer.document.emplace_back(intervalCurve(*model));
+    answer.json["checkpoint_interval"] = {{"save_seconds", toSeconds(model->saveCost)},
+                                          {"mttf_seconds", toSeconds(model->betweenFailures)},
+                                          {"young_seconds", toSeconds(model->young())},
+                                          {"daly_seconds", toSeconds(model->daly())},
+                                          {"present_seconds", orNull(model->present)}};
+}
+
+} // namespace
+
+Answer answerWhatIf(const Report& report, const Changes& changes) {
+    const WhatIf result = replay(report, changes);
+    const std::vector<PairedBar> bars = pairedBars(report, result);
+    const Amount gain = result.before.total() - result.after.total();
+    Answer answer;
+    answer.json = {{"version", 1},
+                   {"mfu_known", report.goodput.total.has_value()},
+                   {"before", result.before.result()},
+                   {"after", result.after.result()},
+                   {"after_interval", orNull(result.bounds)},
+                   {"seconds_saved", toSeconds(gain.time)},
+                   {"gpu_hours_saved", orNull(report.gpuHoursOf(gain))},
+                   {"cost_saved", orNull(report.costOf(gain))},
+                   {"assumptions", result.assumptions}};
+    answer.json["waterfall"] = arrayOf(bars, [&](const PairedBar& bar) {
+        return JsonValue{{"id", bar.id},
+                         {"before", result.before.shareOf(bar.before)},
+                         {"after", result.after.shareOf(bar.after)},
+                         {"seconds_before", toSeconds(bar.before.time)},
+                         {"seconds_after", toSeconds(bar.after.time)}};
+    });
+    TextTable changed{{{"Bar", "Measured", "Replayed"}}, "lrr"};
+    for (const PairedBar& bar : bars) {
+        if (bar.before.time != bar.after.time || bar.before.weight != bar.after.weight) {
+            changed.rows.push_back(
+                {bar.title, describeAmount(report, bar.before), describeAmount(report, bar.after)});
+        }
+    }
+    Document& document = answer.document = {Heading{runTitle(report) + ": what if", 1}};
+    if (changed.rows.size() == 1) {
+        document.emplace_back(
+            Paragraph{fmt::format("Nothing changes: the result is the measured {}.",
+                                  formatPercent(result.before.result()))});
+    } else {
+        document.insert(document.end(),
+                        {Paragraph{describeGain(report, result) + " This is an estimate."},
+                         pairedWaterfall(result, bars), changed});
+    }
+    addFinish(report, result, answer);
+    if (!result.assumptions.empty()) {
+        document.insert(document.end(), {Heading{"Assumptions"}, Bullets{result.assumptions}});
+    }
+    addInterval(report, answer);
+    return answer;
+}
+
+} // namespace badput

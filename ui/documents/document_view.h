@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/report/document.h"
+#include "ui/common/session.h"
+
+#include <QScrollArea>
+
+namespace badput::ui {
+
+/// Shows a document, with a link on each chart that exports it.
+class DocumentView : public QScrollArea {
+    Q_OBJECT
+
+public:
+    explicit DocumentView(Session& session);
+
+    void present(Document document, const Results& results);
+    void showMessage(const QString& text, const char* tone = "muted");
+    const Document& document() const { return document_; }
+
+private:
+    Session* session_;
+    Document document_;
+};
+
+} // namespace badput::ui
