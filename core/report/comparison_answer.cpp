@@ -21,7 +21,45 @@ std::string letterOf(std::size_t index) {
     return index < 26 ? std::string(1, static_cast<char>('A' + index)) : std::to_string(index + 1);
 }
 
-Figure bridgeOf(const Comparison& found, const std::string& result, const std::string& letter) {
+std::string nameSides(const Report& first, const Report& other, const std::string& letter) {
+    const auto name = [&](const Report& side) {
+        return first.title == other.title ? formatRange(side.window) : runTitle(side);
+    };
+    return fmt::format("A: {}   {}: {}", name(first), letter, name(other));
+}
+
+std::string explainKernels(const Comparison& found) {
+    const auto growth = [](const KernelChange& change) { return change.after - change.before; };
+    const auto grew = std::ranges::max_element(found.kernels, {}, growth);
+    if (grew == found.kernels.end()) {
+        return {};
+    }
+    const auto launches = [](double count, Duration time) {
+        return count > 0 ? fmt::format("{} launches of {}", formatAmount(count),
+                                       formatDuration(scaled(time, 1 / count)))
+                         : "none";
+    };
+    double before = 0;
+    double after = 0;
+    for (const KernelChange& change : found.kernels) {
+        before += change.countBefore;
+        after += change.countAfter;
+    }
+    std::string text = fmt::format(
+        " Each GPU launched {} kernels {}, against {}.", formatCount(std::llround(after)),
+        found.kernelsPerStep ? "a step" : "in its trace, which marks no steps",
+        formatCount(std::llround(before)));
+    if (growth(*grew) > Duration()) {
+        text += fmt::format(" The kernel that grew most is {}: {} became {}.",
+                            shortened(grew->name.substr(0, grew->name.find_first_of("(<")), 60),
+                            launches(grew->countBefore, grew->before),
+                            launches(grew->countAfter, grew->after));
+    }
+    return text;
+}
+
+Figure bridgeOf(const Comparison& found, const std::string& result, const std::string& letter,
+                std::string subject) {
     Share level = found.result.before;
     Bridge bridge{{{"A", formatPercent(level), Layer::Useful, 0, level, true}}};
     Share small = 0;
@@ -36,14 +74,15 @@ Figure bridgeOf(const Comparison& found, const std::string& result, const std::s
             small += gain;
         }
     }
-    if (std::abs(small) > 1e-9) {
+    if (std::abs(small) >= 0.0005) {
         add("Smaller changes", Layer::None, small);
     }
     bridge.bars.push_back(
         {letter, formatPercent(found.result.after), Layer::Useful, 0, found.result.after, true});
     return {letter == "B" ? "bridge" : "bridge-" + lowercase(letter),
             fmt::format("{} from A to {}", result, letter),
-            "Points of capacity; a bar to the right is a loss that shrank", bridge};
+            "Points of capacity; a bar to the right is a loss that shrank", bridge,
+            std::move(subject)};
 }
 
 std::string explainDifference(const Comparison& found, const std::string& result) {
@@ -63,7 +102,7 @@ std::string explainDifference(const Comparison& found, const std::string& result
                         formatPercent(loss.after), formatDuration(loss.timeBefore),
                         formatDuration(loss.timeAfter), found.perStep ? " a step" : "");
     }
-    return text;
+    return text + explainKernels(found);
 }
 
 void addChangeTables(const Comparison& found, const std::string& letter, Document& document) {
@@ -160,7 +199,7 @@ void addScaling(std::span<const Report* const> reports, Answer& answer) {
     if (plot.series.front().points.size() > 1) {
         answer.document.emplace_back(Figure{"scaling", "Scaling efficiency",
                                             "By goodput or, without an MFU, by tokens a second",
-                                            plot});
+                                            plot, formatCount(std::ssize(points), "run")});
     }
 }
 
@@ -190,7 +229,8 @@ Answer answerComparison(std::span<const Report* const> reports,
             {Heading{"From A to " + letterOf(i)},
              Paragraph{explainDifference(found, result) +
                        (regressed ? " That is a REGRESSION beyond the limit." : "")},
-             bridgeOf(found, result, letterOf(i))});
+             bridgeOf(found, result, letterOf(i),
+                      nameSides(*reports[0], *reports[i], letterOf(i)))});
         addChangeTables(found, letterOf(i), answer.document);
         answer.json["comparisons"].push_back(comparisonJson(found));
     }

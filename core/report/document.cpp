@@ -88,9 +88,14 @@ std::string escapeMarkdown(std::string_view text) {
 struct MarkdownWriter {
     const DrawFigure* draw;
 
+    std::vector<std::string>* images; ///< They go last, so that the text stays readable.
+
     std::string operator()(const Figure& figure) const {
-        return *draw ? fmt::format("![{}]({})\n\n", escapeMarkdown(figure.title), (*draw)(figure))
-                     : "";
+        if (!*draw) {
+            return {};
+        }
+        images->push_back(fmt::format("[chart{}]: {}\n", images->size() + 1, (*draw)(figure)));
+        return fmt::format("![{}][chart{}]\n\n", escapeMarkdown(figure.title), images->size());
     }
 
     std::string operator()(const Heading& heading) const {
@@ -149,7 +154,9 @@ std::string toText(const Document& document) {
 }
 
 std::string toMarkdown(const Document& document, const DrawFigure& draw) {
-    return writeDocument(document, MarkdownWriter{&draw});
+    std::vector<std::string> images;
+    const std::string text = writeDocument(document, MarkdownWriter{&draw, &images});
+    return fmt::format("{}{}", text, fmt::join(images, ""));
 }
 
 DocumentFormat documentFormatOf(const Path& file) {

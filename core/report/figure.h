@@ -64,6 +64,7 @@ struct Figure {
     std::string title;
     std::string units; ///< How to read it.
     std::variant<RunChart, Bridge, Plot, IncidentStory> chart;
+    std::string subject{}; ///< What it is of, where that is more than one run or window.
 };
 
 } // namespace badput

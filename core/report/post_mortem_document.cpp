@@ -11,6 +11,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace badput {
 namespace {
 
@@ -100,6 +102,40 @@ void addIncidentsInFull(const Report& report, Document& document) {
     addPatternSection(report, document);
 }
 
+/// Small slowdowns of a kind that is told already, such as each restart's warm-up, are only
+/// counted.
+void addSlowdownsInFull(const Report& report, Document& document) {
+    if (report.slowdowns.empty()) {
+        return;
+    }
+    document.emplace_back(Heading{"Slowdowns"});
+    std::set<SlowCause> kinds;
+    std::size_t told = 0;
+    Amount rest;
+    for (const SlowdownReport* slowdown : costliestSlowdowns(report, report.slowdowns.size())) {
+        const bool matters = kinds.insert(slowdown->finding->cause).second ||
+                             report.shareOf(slowdown->lost) >= 0.001;
+        if (!matters || told == mostToldInFull / 2) {
+            rest += slowdown->lost;
+            continue;
+        }
+        ++told;
+        document.emplace_back(Heading{
+            fmt::format("{}: {}", slowdown->words.title, describeAmount(report, slowdown->lost)),
+            3});
+        Cause words = slowdown->words;
+        words.evidence.resize(std::min<std::size_t>(words.evidence.size(), 1));
+        addCauseInFull(words, document);
+    }
+    if (told < report.slowdowns.size()) {
+        document.emplace_back(Paragraph{
+            fmt::format("{} cost {} in all.",
+                        formatCount(static_cast<std::int64_t>(report.slowdowns.size() - told),
+                                    "smaller slowdown"),
+                        describeAmount(report, rest))});
+    }
+}
+
 void addActions(const Report& report, const std::vector<Action>& actions, Document& document) {
     constexpr std::size_t mostListed = 10;
     TextTable table{{{"Action", "Wins back", "Of capacity", "Basis"}}, "lrrl"};
@@ -132,8 +168,11 @@ void addMethod(const Report& report, Document& document) {
                     "Hatched bars are not measured directly."}};
     TextTable settings{{{"Assumption", "Value", "From"}}, "lll"};
     for (const auto& [key, setting] : report.settings.values) {
-        settings.rows.push_back(
-            {key, shortened(settingText(setting.value), 60), describeOrigin(report, setting)});
+        const double number = report.settings.number(key).value_or(0);
+        settings.rows.push_back({key,
+                                 number >= 1e6 ? fmt::format("{:.4g}", number)
+                                               : shortened(settingText(setting.value), 60),
+                                 describeOrigin(report, setting)});
     }
     document.insert(document.end(),
                     {Heading{"Method"}, method, otherMeasuresTable(report.goodput)});
@@ -145,6 +184,12 @@ void addMethod(const Report& report, Document& document) {
                      Bullets{report.notes.empty() ? std::vector<std::string>{"None is known."}
                                                   : report.notes}});
     addSourceSection(report, document);
+    TextTable files{{{"File", "Format", "Records"}}, "llr"};
+    for (const Source& source :
+         report.sources.first(std::min(report.sources.size(), mostToldInFull))) {
+        files.rows.push_back({source.name, source.format, formatCount(source.counts.records)});
+    }
+    document.emplace_back(std::move(files));
 }
 
 } // namespace
@@ -164,17 +209,7 @@ Document writePostMortem(const Report& report, const std::string& title) {
                      Figure{"timeline", "What the job was doing", "", RunChart::Timeline},
                      Figure{"heatmap", "Ranks and hosts", "", RunChart::Heatmap}});
     addIncidentsInFull(report, document);
-    if (!report.slowdowns.empty()) {
-        document.emplace_back(Heading{"Slowdowns"});
-    }
-    for (const SlowdownReport* slowdown : costliestSlowdowns(report, mostToldInFull / 2)) {
-        document.emplace_back(Heading{
-            fmt::format("{}: {}", slowdown->words.title, describeAmount(report, slowdown->lost)),
-            3});
-        Cause words = slowdown->words;
-        words.evidence.resize(std::min<std::size_t>(words.evidence.size(), 1));
-        addCauseInFull(words, document);
-    }
+    addSlowdownsInFull(report, document);
     if (!report.step.finding.empty()) {
         document.insert(document.end(),
                         {Heading{"Inside the step"},

@@ -57,7 +57,8 @@ private slots:
     void everyHelpShowsExamples() {
         VERIFY_CONTAINS(run({"--version"}).out, "badput " BADPUT_VERSION);
         VERIFY_CONTAINS(run({"--help"}).out, "Examples:");
-        for (const char* command : {"open", "demo", "import", "report", "export", "simulate"}) {
+        for (const char* command : {"open", "demo", "import", "report", "export", "simulate",
+                                    "whatif", "trend", "check", "compare", "sql", "note"}) {
             const Outcome help = run({command, "--help"});
             QCOMPARE(help.code, 0);
             VERIFY_CONTAINS(help.out, std::string("Examples:\n  badput ") + command);
@@ -102,6 +103,15 @@ private slots:
         QTest::newRow("import logs -o notes.txt") << 1 << "not a case file";
         QTest::newRow("report logs -o logs/a.jsonl") << 1 << "is an input";
         QTest::newRow("export logs -o gone/a.png") << 1 << "gone/a.png";
+        QTest::newRow("whatif logs --change save_evry=5m") << 2 << "no change \"save_evry\"";
+        QTest::newRow("whatif logs --change detection=soon") << 2 << "detection";
+        QTest::newRow("whatif logs --change remove=luck") << 2 << "the losses are";
+        QTest::newRow("whatif logs --change nvlink_domain=72") << 1 << "tp and pp";
+        QTest::newRow("check logs --criteria notes.txt") << 1 << "notes.txt:1";
+        QTest::newRow("compare logs") << 2 << "two or more";
+        QTest::newRow("sql logs -q SELEC") << 1 << "SELEC";
+        QTest::newRow("note logs --attempt 7 --text a") << 2 << "no incident";
+        QTest::newRow("export logs --chart report -o a.png") << 2 << ".html";
         QTest::newRow("logs") << 1 << "no display";
     }
     void failuresHaveTheirExitCodeAndAMessage() {
@@ -168,11 +178,70 @@ private slots:
         }
     }
 
+    void thePostMortemStandsAloneInEveryFormat() {
+        for (const char* file : {"pm.html", "pm.pdf", "pm.md"}) {
+            QCOMPARE(run({"export", "logs", "--chart", "report", "-o", file}).code, 0);
+        }
+        const std::string html = readFile(folder_.path() / "pm.html");
+        for (const std::string& text : {html, readFile(folder_.path() / "pm.md"),
+                                        run({"pm.pdf", "-"}, {}, "pdftotext").out}) {
+            for (const char* part :
+                 {"Summary", "fell off the bus on gpu-7", "Actions", "Gaps in the data"}) {
+                VERIFY_CONTAINS(text, part);
+            }
+        }
+        QCOMPARE(QString::fromStdString(html).count("src="),
+                 QString::fromStdString(html).count("src=\"data:"));
+        QCOMPARE(run({"export", "logs", "--chart", "report", "--anonymise", "-o", "out.pdf"}).code,
+                 0);
+        const std::string shared = run({"out.pdf", "-"}, {}, "pdftotext").out;
+        VERIFY_CONTAINS(shared, "on host1");
+        QVERIFY(shared.find("gpu-7") == std::string::npos);
+    }
+
+    void notesAndCorrectionsSurviveAnImport() {
+        const auto incident = [this] {
+            return Json::parse(
+                run({"report", "noted.badput", "--format", "json"}).out)["incidents"][0];
+        };
+        QCOMPARE(run({"import", "logs", "-o", "noted.badput"}).code, 0);
+        QCOMPARE(run({"note", "noted.badput", "--attempt", "1", "--text", "A cable", "--cause",
+                      "network", "--host", "gpu-8"})
+                     .code,
+                 0);
+        QCOMPARE(run({"import", "logs", "-o", "noted.badput"}).code, 0);
+        COMPARE_JSON(
+            incident(),
+            R"({"user_note":"A cable","corrected":true,"category":"network","host":"gpu-8"})");
+        QCOMPARE(run({"export", "noted.badput", "--chart", "report", "-o", "noted.md"}).code, 0);
+        VERIFY_CONTAINS(readFile(folder_.path() / "noted.md"), "The user's note: A cable");
+        QCOMPARE(run({"note", "noted.badput", "--attempt", "1", "--remove"}).code, 0);
+        COMPARE_JSON(incident(), R"({"user_note":null,"corrected":false,"category":"gpu"})");
+    }
+
+    void aFailedCheckOrARegressionExitsWithThree() {
+        folder_.write("easy", "min_goodput = 10%");
+        folder_.write("hard", "min_goodput = 20%\nmin_bus_gb_per_s = 1");
+        QCOMPARE(run({"check", "logs", "--criteria", "easy"}).code, 0);
+        const Outcome junit = run({"check", "logs", "--criteria", "hard", "--format", "junit"});
+        QCOMPARE(junit.code, 3);
+        VERIFY_CONTAINS(junit.out, R"(tests="2" failures="1" errors="1")");
+        const QStringList compare{"compare",  "logs",        "--window",        "+50s..+80s",
+                                  "--window", "+50s..+200s", "--max-regression"};
+        QCOMPARE(run(compare + QStringList{"5"}).code, 3);
+        QCOMPARE(run(compare + QStringList{"90"}).code, 0);
+    }
+
     void textFromATraceStaysText() {
         QVERIFY(run({"report", "hostile.jsonl"}).out.find('\x1b') == std::string::npos);
         const std::string markdown = run({"report", "hostile.jsonl", "--format", "md"}).out;
         VERIFY_CONTAINS(markdown, R"(# &lt;b>a&lt;/b>&amp;\|\`)");
         VERIFY_CONTAINS(markdown, "\n````\n");
+        QCOMPARE(run({"export", "hostile.jsonl", "--chart", "report", "-o", "hostile.html"}).code,
+                 0);
+        const std::string html = readFile(folder_.path() / "hostile.html");
+        VERIFY_CONTAINS(html, "&lt;b&gt;a&lt;/b&gt;&amp;");
+        QVERIFY(html.find("<b>") == std::string::npos);
         QCOMPARE(run({"export", "hostile.jsonl", "--chart", "timeline", "-o", "hostile.svg"}).code,
                  0);
         QXmlStreamReader svg(QByteArray::fromStdString(readFile(folder_.path() / "hostile.svg")));

@@ -3,7 +3,10 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/megatron_log.h"
 #include "tests/support/nsight_file.h"
+#include "ui/common/qt_text.h"
 #include "ui/common/table.h"
+#include "ui/decide/answer_page.h"
+#include "ui/decide/sql_page.h"
 #include "ui/evidence/detail_page.h"
 #include "ui/evidence/evidence_card.h"
 #include "ui/evidence/loss_tree.h"
@@ -19,6 +22,8 @@
 #include "ui/window/main_window.h"
 
 #include <QAbstractItemModelTester>
+#include <QPlainTextEdit>
+#include <QTabBar>
 #include <QtWidgets>
 
 namespace badput::test {
@@ -49,6 +54,14 @@ class WindowTest : public QObject {
         window_->activateWindow();
         QVERIFY(QTest::qWaitForWindowActive(window_.get()));
         QTest::keyClick(window_.get(), key, modifiers);
+    }
+
+    void showPage(const QString& name) const {
+        for (QTabBar* tabs : window_->findChildren<QTabBar*>()) {
+            for (int i = 0; i < tabs->count(); ++i) {
+                tabs->setCurrentIndex(tabs->tabText(i) == name ? i : tabs->currentIndex());
+            }
+        }
     }
 
     void clickBar(LossId id) const {
@@ -140,6 +153,45 @@ private slots:
         QTest::keyClicks(find<QLineEdit>("offset."), "30");
         QTest::mouseClick(find<QPushButton>("applyClock"), Qt::LeftButton);
         QTRY_COMPARE(session().window().end, Log::at(72'359'232));
+    }
+
+    void aNoteCorrectsACauseAndCanBeUndone() {
+        press(Qt::Key_Period);
+        press(Qt::Key_Period);
+        press(Qt::Key_N);
+        QTest::keyClicks(find<QPlainTextEdit>("noteText"), "A cable");
+        find<QComboBox>("noteCause")->setCurrentText(ui::qs(titleOf(Category::Network)));
+        QTest::mouseClick(find<QPushButton>("saveNote"), Qt::LeftButton);
+        QTRY_COMPARE(session().report().incidents.at(0).incident.note, "A cable");
+        COMPARE_JSON(reportOfPath(folder_->path() / "run"),
+                     R"({"incidents":[{"category":"network","user_note":"A cable"}]})");
+        press(Qt::Key_Z, Qt::ControlModifier);
+        QTRY_COMPARE(session().report().incidents.at(0).incident.category, Category::Gpu);
+    }
+
+    void aChangeIsReplayedAsItIsTyped() {
+        showPage("Decide");
+        QTest::keyClicks(find<QLineEdit>("ask_detection"), "10s");
+        QTRY_VERIFY(
+            toText(find<ui::AnswerPage>("What if")->document()).find("from 13.3% to 14.8%") !=
+            std::string::npos);
+    }
+
+    void aQueryIsCancelledAndARowJumpsToItsTime() {
+        showPage("SQL");
+        const auto ask = [this](const QString& sql) {
+            find<QPlainTextEdit>("query")->setPlainText(sql);
+            QTest::mouseClick(find<QPushButton>("runQuery"), Qt::LeftButton);
+        };
+        ask("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n");
+        QTest::mouseClick(find<QPushButton>("cancelQuery"), Qt::LeftButton);
+        QCOMPARE(textOf("queryStatus"), "Cancelled.");
+        ask("SELECT * FROM states WHERE state = 'down'");
+        QTRY_VERIFY(textOf("queryStatus").startsWith("1 row"));
+        auto* rows = find<ui::Table>("Query result");
+        rows->setCurrentIndex(rows->model()->index(0, 0));
+        QTest::keyClick(rows, Qt::Key_Return);
+        QCOMPARE(session().selection(), (TimeRange{Log::at(146), Log::at(200)}));
     }
 
     void everyLossShowsEvidenceAfterOneClick() {

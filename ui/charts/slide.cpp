@@ -103,6 +103,7 @@ void drawFrame(QPainter& painter, const Slide& slide, const Theme& colours) {
     const Report& report = *slide.results.report;
     const QRectF page = pageOf(slide);
     const double width = page.width() - 2 * slideMargin;
+    const std::string& subject = slide.figure.subject;
     int titlePixels = 21;
     while (titlePixels > 13 &&
            textWidth(uiFont(titlePixels, QFont::DemiBold), slide.title()) > width) {
@@ -110,9 +111,10 @@ void drawFrame(QPainter& painter, const Slide& slide, const Theme& colours) {
     }
     drawLabel(painter, {slideMargin, 16, width, 28}, Qt::AlignLeft, slide.title(),
               uiFont(titlePixels, QFont::DemiBold), colours.text);
-    drawLabel(painter, {slideMargin, 44, width, 20}, Qt::AlignLeft, qs(describeGoodput(report)),
-              uiFont(13), colours.muted);
-    const QString scope = qs(describeRun(report) + " · " + formatRange(report.window));
+    drawLabel(painter, {slideMargin, 44, width, 20}, Qt::AlignLeft,
+              qs(subject.empty() ? describeGoodput(report) : subject), uiFont(13), colours.muted);
+    const QString scope =
+        subject.empty() ? qs(describeRun(report) + " · " + formatRange(report.window)) : "";
     const QRectF footer(slideMargin, page.bottom() - slideFooterHeight + 2, width,
                         slideFooterHeight - 6);
     const bool oneLine = textWidth(uiFont(11), scope + unitsOf(slide)) + 24 < width;

@@ -76,7 +76,15 @@ public:
                               [](Strip& strip) { strip.keepWithNext = true; });
     }
 
-    void operator()(const Paragraph& paragraph) { addLines(paragraph.text, uiFont(12), 0, 5); }
+    /// A short opening stays with what it introduces.
+    void operator()(const Paragraph& paragraph) {
+        const bool opens = !strips.empty() && strips.back().keepWithNext;
+        const std::size_t first = strips.size();
+        addLines(paragraph.text, uiFont(12), 0, 5);
+        if (opens && strips.size() > first && strips.size() <= first + 2) {
+            strips.back().keepWithNext = true;
+        }
+    }
 
     void operator()(const Bullets& bullets) {
         for (const std::string& item : bullets.items) {

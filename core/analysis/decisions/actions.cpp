@@ -19,6 +19,7 @@ std::vector<Action> rankActions(const Report& report) {
     const auto tryChange = [&](std::string what, auto member, Duration value) {
         Changes changes;
         changes.*member = value;
+        changes.restartOnlyIfItHelps = true;
         const WhatIf result = replay(report, changes);
         // What a change saves from being lost at the very end shows as more work, not less time.
         const double more = result.before.result() > 0
@@ -32,7 +33,8 @@ std::vector<Action> rankActions(const Report& report) {
              "replayed"});
     };
     tryChange("Tear a stalled job down within a minute.", &Changes::detection, 1min);
-    tryChange("Restart automatically, within 5 minutes.", &Changes::restart, 5min);
+    tryChange("Restart within 5 minutes of any failure that a restart cures.", &Changes::restart,
+              5min);
     if (const auto model = intervalModelOf(report); model && report.steps.median > Duration()) {
         tryChange(fmt::format("Save every {}, Daly's best interval.", formatRoughly(model->daly())),
                   &Changes::saveInterval, model->daly());

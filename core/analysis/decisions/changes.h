@@ -20,6 +20,7 @@ struct Changes {
     bool memoryCheckpoints = false;
     std::optional<Duration> detection;
     std::optional<Duration> restart;
+    bool restartOnlyIfItHelps = false; ///< A failure that would come back still waits for a person.
     std::optional<double> spareGpus;
     std::optional<Duration> evictAfter;
     std::vector<LossId> removed;

@@ -182,7 +182,8 @@ private:
             if (changes_->spareGpus && isHardware(failure.entry->incident.category)) {
                 limit(failure, std::array{Down, Queued}, {});
             }
-            if (changes_->restart) {
+            const bool returns = failure.entry->incident.lasts == Persistence::Persistent;
+            if (changes_->restart && !(returns && changes_->restartOnlyIfItHelps)) {
                 limit(failure, restartBars, *changes_->restart);
             }
         }
