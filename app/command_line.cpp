@@ -133,9 +133,10 @@ private:
     }
 
     void addOpen() {
-        CLI::App& open =
-            add("open", "Open a run in the window (the default command)", open_,
-                "  badput open logs/\n  badput run.badput\n  badput logs/ --set gpus=512 --to now");
+        CLI::App& open = add("open", "Open a run in the window (the default command)", open_,
+                             "  badput open logs/\n  badput run.badput\n  badput logs/ --set "
+                             "gpus=512 --to now\n  badput open logs/ --follow");
+        open.add_flag("--follow", open_.follow, "Keep reading as the files grow");
         addInput(open, open_.input, false);
         addWindow(open, open_.input);
         demo_.demo = true;
@@ -146,9 +147,20 @@ private:
         CLI::App& command =
             add("import", "Index logs and traces into one case file", import_,
                 "  badput import logs/ traces/ -o run.badput\n"
-                "  cat events.jsonl | badput import - -o run.badput --set gpus=512");
+                "  cat events.jsonl | badput import - -o run.badput --set gpus=512\n"
+                "  badput import /local/logs --part -o parts/node7.badput; badput import parts/ -o "
+                "run.badput");
         addInput(command, import_.input, true);
         command.add_option("-o,--output", import_.output, "The case file to write")->required();
+        command.add_flag("--part", import_.part,
+                         "Only index: the file will be merged with other nodes' parts");
+        CLI::App& cache =
+            add("cache", "List the indexes that make reopening quick; notes are kept elsewhere",
+                cache_, "  badput cache\n  badput cache --limit 50\n  badput cache --clear");
+        cache.add_flag("--clear", cache_.clear, "Remove them all");
+        cache
+            .add_option("--limit", cache_.limitGb, "From now on, the gigabytes that they may take")
+            ->check(CLI::Range(0.0, 1e6));
     }
 
     void addReport() {
@@ -340,6 +352,7 @@ private:
     CompareCommand compare_;
     SqlCommand sql_;
     NoteCommand note_;
+    CacheCommand cache_;
     std::optional<Command> chosen_;
 };
 

@@ -87,7 +87,10 @@ void drawFigure(const Figure& figure, const AnswerOptions& options, const Opened
 std::string renderDocument(const Document& document, DocumentFormat format,
                            const OpenedInput& opened, bool anonymous) {
     const Offscreen qt;
-    return ui::renderDocument(document, format, resultsOf(opened), anonymous);
+    Progress progress;
+    return ui::renderDocument(document, format,
+                              ui::prepareFigures(document, resultsOf(opened), progress),
+                              opened.report, anonymous);
 }
 
 } // namespace badput::app

@@ -1,12 +1,33 @@
 #include "app/answers.h"
 #include "app/command_line.h"
 
+#include <csignal>
 #include <iostream>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace {
+
+/// Chunks come and go by the thousand. Handing their memory back each time, only to fault it in
+/// again, would cost a fifth of an import.
+void keepFreedMemory() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_TOP_PAD, 16 << 20);
+#endif
+}
+
+} // namespace
 
 int main(int argc, char** argv) {
     constexpr int failed = 1;
     constexpr int badUsage = 2;
     constexpr int notPassed = 3;
+    keepFreedMemory();
+    std::signal(SIGXFSZ, SIG_IGN); // A quota is then an error like a full disk.
     try {
         if (const auto command = badput::app::parseCommandLine({argv + 1, argv + argc})) {
             std::visit([](const auto& chosen) { badput::app::execute(chosen); }, *command);

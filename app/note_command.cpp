@@ -1,5 +1,6 @@
 #include "app/open_input.h"
 #include "core/model/units.h"
+#include "core/run/user_settings.h"
 
 #include <fmt/format.h>
 
@@ -40,7 +41,7 @@ void execute(const NoteCommand& command) {
         throw Error("there is no note on that; give the same --attempt, or --from and --to, as it "
                     "was written with");
     }
-    saveUserSettings(file, settings);
+    changeUserSettings(file, before, settings);
     std::cerr << (command.remove ? "Removed from " : "Saved in ") << file.string() << '\n';
 }
 

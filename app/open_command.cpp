@@ -8,7 +8,12 @@ namespace badput::app {
 void execute(const OpenCommand& command) {
     const InputOptions& input = command.input;
     const ui::OpenRequest request{input.paths, command.demo, parseAssignments(input.assignments),
-                                  input.from,  input.to,     input.threads};
+                                  input.from,  input.to,     {input.threads, command.follow}};
+    if (command.follow && (input.paths.empty() || std::ranges::count(input.paths, "-") > 0 ||
+                           !input.from.empty() || !input.to.empty())) {
+        throw UsageError(
+            "--follow needs files or a folder, and shows the whole run: leave out --from and --to");
+    }
 #ifdef __linux__
     if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                             qEnvironmentVariableIsEmpty)) {

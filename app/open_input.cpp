@@ -27,7 +27,7 @@ void listProblems(const Report& report) {
 OpenedInput openInput(const InputOptions& input) {
     const UserSettings settings = parseAssignments(input.assignments);
     OpenedInput opened;
-    opened.run = Run::open(input.paths, settings, TerminalProgress().progress(), input.threads);
+    opened.run = Run::open(input.paths, settings, TerminalProgress().progress(), {input.threads});
     opened.report =
         opened.run->report(parseWindow(input.from, input.to, opened.run->history(), currentTime()));
     listProblems(opened.report);

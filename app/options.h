@@ -23,11 +23,18 @@ struct InputOptions {
 struct OpenCommand {
     InputOptions input;
     bool demo = false;
+    bool follow = false;
 };
 
 struct ImportCommand {
     InputOptions input;
     Path output;
+    bool part = false;
+};
+
+struct CacheCommand {
+    bool clear = false;
+    double limitGb = -1; ///< Negative to leave it.
 };
 
 struct ReportCommand {
@@ -117,7 +124,7 @@ struct SimulateCommand {
 
 using Command = std::variant<OpenCommand, ImportCommand, ReportCommand, ExportCommand,
                              SimulateCommand, WhatIfCommand, TrendCommand, CheckCommand,
-                             CompareCommand, SqlCommand, NoteCommand>;
+                             CompareCommand, SqlCommand, NoteCommand, CacheCommand>;
 
 /// Each throws on failure.
 void execute(const OpenCommand& command);
@@ -131,6 +138,7 @@ void execute(const CheckCommand& command);
 void execute(const CompareCommand& command);
 void execute(const SqlCommand& command);
 void execute(const NoteCommand& command);
+void execute(const CacheCommand& command);
 
 /// The part of `export` that needs Qt.
 void drawChart(const ExportCommand& command);

@@ -7,7 +7,7 @@ find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
-pkg_check_modules(packaged REQUIRED IMPORTED_TARGET GLOBAL libisal libzstd re2)
+pkg_check_modules(packaged REQUIRED IMPORTED_TARGET GLOBAL libarchive libisal libzstd re2)
 
 # Builds the data files into the program, so that it runs from anywhere.
 file(GLOB data_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/*.json)
@@ -28,6 +28,8 @@ badput_add_folders(badput_core
     analysis/decisions run report sql simulate)
 # The loops over columns need the vectoriser.
 set_source_files_properties(store/chunk.cpp PROPERTIES COMPILE_OPTIONS -O3)
+target_compile_options(badput_core PRIVATE -fopenmp-simd -fno-trapping-math
+    $<$<BOOL:${BADPUT_FUZZ}>:-fsanitize=fuzzer-no-link>)
 target_include_directories(badput_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(badput_core PUBLIC BADPUT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(badput_core

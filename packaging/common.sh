@@ -2,6 +2,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+folder=$root/build
 
 # install_packages PURPOSE...: installs those of packages.txt that are missing.
 install_packages() {
@@ -43,12 +44,12 @@ install_packages() {
     "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-# build TARGET [CMAKE_OPTION...]: builds in build/, and prints only to standard error.
+# build TARGET [CMAKE_OPTION...]: builds in $folder, and prints only to standard error.
 build() {
     local target=$1
     shift
-    if [[ ! -f "$root/build/build.ninja" || $# -gt 0 ]]; then
-        cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "$@" </dev/null >&2
+    if [[ ! -f "$folder/build.ninja" || $# -gt 0 ]]; then
+        cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "$@" </dev/null >&2
     fi
-    cmake --build "$root/build" --target "$target" </dev/null >&2
+    cmake --build "$folder" --target "$target" </dev/null >&2
 }

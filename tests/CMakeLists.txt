@@ -6,7 +6,10 @@ find_package(simdjson REQUIRED)
 set(BADPUT_SHARED ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
     "Folder with cases/ and corpus/; the tests that read them are skipped without it")
 
-set(folders support io store import analysis app ui)
+set(folders support io store import analysis)
+if(BADPUT_GUI)
+    list(APPEND folders app ui)
+endif()
 add_executable(badput_tests)
 badput_add_folders(badput_tests ${folders})
 target_include_directories(badput_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/badput_tests_autogen)
@@ -16,10 +19,12 @@ target_compile_definitions(badput_tests PRIVATE
     BADPUT_SOURCE="${PROJECT_SOURCE_DIR}")
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(badput_tests PRIVATE -O0)
-target_link_libraries(badput_tests PRIVATE badput_ui badput_warnings Qt6::Test rapidcheck)
+target_link_libraries(badput_tests PRIVATE badput_fuzz_targets $<TARGET_NAME_IF_EXISTS:badput_ui>
+    badput_warnings PkgConfig::packaged Qt6::Test rapidcheck)
 
 # Each suite, as registered with BADPUT_SUITE, is one test to CTest.
-file(GLOB suite_files CONFIGURE_DEPENDS */*_test.cpp)
+list(TRANSFORM folders APPEND /*_test.cpp)
+file(GLOB suite_files CONFIGURE_DEPENDS ${folders})
 foreach(suite_file IN LISTS suite_files)
     get_filename_component(stem ${suite_file} NAME_WE)
     set(moc_file ${CMAKE_CURRENT_BINARY_DIR}/badput_tests_autogen/${stem}.moc)
@@ -34,7 +39,8 @@ foreach(suite_file IN LISTS suite_files)
     set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP .* 0 failed" TIMEOUT 600)
 endforeach()
 
-add_executable(badput_bench)
-badput_add_folders(badput_bench bench)
-target_compile_definitions(badput_bench PRIVATE BADPUT_BINARY="$<TARGET_FILE:badput>")
-target_link_libraries(badput_bench PRIVATE badput_ui badput_warnings benchmark::benchmark simdjson::simdjson)
+if(BADPUT_GUI AND NOT BADPUT_SANITIZE)
+    add_executable(badput_bench)
+    badput_add_folders(badput_bench bench)
+    target_link_libraries(badput_bench PRIVATE badput_ui badput_warnings benchmark::benchmark simdjson::simdjson)
+endif()

@@ -27,6 +27,23 @@ T median(std::vector<T> values) {
     return lower + (upper - lower) / 2;
 }
 
+/// So many values fix a level far better than any threshold needs. It is 1 for most runs, and
+/// otherwise a prime, which no logging or checkpoint period is a multiple of.
+constexpr std::size_t sampleStride(std::size_t count) {
+    if (count < 100'000) {
+        return 1;
+    }
+    return count < 500'000 ? 7 : 23;
+}
+
+inline std::vector<double> evenSample(const std::vector<double>& values) {
+    std::vector<double> sample;
+    for (std::size_t i = 0; i < values.size(); i += sampleStride(values.size())) {
+        sample.push_back(values[i]);
+    }
+    return sample;
+}
+
 template <class T>
 void sortUnique(std::vector<T>& values) {
     std::ranges::sort(values);

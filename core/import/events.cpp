@@ -119,7 +119,9 @@ private:
     StepShapes shapes_;
 };
 
-RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink& sink) {
+/// `ofLastLine` gets the counts of the last line alone.
+RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink& sink,
+                            RecordCounts& ofLastLine) {
     RecordCounts counts;
     EventReader reader(sink, counts);
     std::vector<std::string_view> lines;
@@ -133,39 +135,63 @@ RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink&
             sink.add(excerptOf(lineAt(keptUpTo), lines[keptUpTo]));
         }
     };
-    // The edges of a block are always kept: the neighbouring block may need them as context.
-    std::size_t keepUntil = contextLines;
+    // The edges of a block are kept, since its neighbour may need them as context.
+    std::size_t keepUntil = block.offset > 0 ? contextLines : 0;
     for (std::string_view rest = block.text(); !rest.empty();) {
         lines.push_back(takeLine(rest));
-        const std::int64_t skippedBefore = counts.skipped;
+        const RecordCounts before = counts;
         const bool cited = reader.read(lines.back(), lineAt(lines.size() - 1));
+        ofLastLine = {counts.records - before.records, counts.skipped - before.skipped};
         constexpr std::int64_t mostBadLinesKept = 20;
-        if (cited && (counts.skipped == skippedBefore || counts.skipped <= mostBadLinesKept)) {
+        if (cited && (ofLastLine.skipped == 0 || counts.skipped <= mostBadLinesKept)) {
             keepLast(contextLines + 1);
             keepUntil = lines.size() + contextLines;
         } else if (lines.size() <= keepUntil) {
             keepLast(1);
         }
     }
-    keepLast(contextLines);
+    keepLast(block.last ? 0 : contextLines);
     return counts;
+}
+
+/// A last line without its end is read again if it was refused, and passed over if it was whole.
+Bookmark bookmarkAfter(const LineBlock& block, const RecordCounts& ofLastLine) {
+    const std::string_view text = block.text();
+    const std::size_t whole = text.rfind('\n') + 1;
+    const bool cut = whole < text.size() && ofLastLine.skipped > 0;
+    if (!block.problem.empty() || (cut && ofLastLine.records + ofLastLine.skipped > 1)) {
+        return {};
+    }
+    return {block.offset + static_cast<std::int64_t>(cut ? whole : text.size()),
+            block.firstLine + countLines(text), cut};
 }
 
 class EventLines : public BlockReader {
 public:
-    EventLines(Input& input, SourceId source) : lines_(input), source_(source) {}
+    EventLines(Input& input, Source& source)
+        : lines_(input, source.bookmark.offset, std::max<std::int64_t>(source.bookmark.line, 1)),
+          source_(&source), seekable_(input.plain()) {
+        input.skip(std::exchange(source.bookmark, {}).offset);
+    }
 
     bool next(LineBlock& block) override { return lines_.next(block); }
+
     RecordCounts read(LineBlock& block, RecordSink& sink) override {
-        return readEventLines(block, source_, sink);
+        RecordCounts ofLastLine;
+        const RecordCounts counts = readEventLines(block, source_->id, sink, ofLastLine);
+        if (block.last && seekable_) {
+            source_->bookmark = bookmarkAfter(block, ofLastLine);
+        }
+        return counts;
     }
 
 private:
     LineReader lines_;
-    SourceId source_;
+    Source* source_;
+    bool seekable_;
 };
 
-std::unique_ptr<BlockReader> openEventLines(Input& input, SourceId source) {
+std::unique_ptr<BlockReader> openEventLines(Input& input, Source& source) {
     return std::make_unique<EventLines>(input, source);
 }
 
@@ -182,6 +208,13 @@ void readEventDocument(Input& input, SourceId source, RecordSink& sink, RecordCo
 }
 
 } // namespace
+
+bool beginsWithEvent(std::string_view head) {
+    static const RE2 event(
+        R"re(\A\{[^\n{]*"type": ?"(?:run|rank|job|step|phase|fault|metric)"[^\n]*\}\r?\n)re",
+        RE2::Latin1);
+    return matchesBytes(head.substr(0, head.find('\n') + 1), event);
+}
 
 const Format eventLinesFormat{"badput-events", holdsEvents, openEventLines, nullptr};
 const Format eventDocumentFormat{"badput-events", holdsEventDocument, nullptr, readEventDocument};

@@ -17,6 +17,7 @@
 #include "core/import/traces/nsight_report.h"
 #include "core/import/traces/nsight_sqlite.h"
 #include "core/import/traces/nsight_stats.h"
+#include "core/io/archive.h"
 #include "core/io/sqlite.h"
 #include "core/model/text.h"
 #include "core/store/schema.h"
@@ -36,12 +37,14 @@ const std::array formats{
 
 const Format& recogniseFormat(std::string_view head) {
     if (isCaseFile(head)) {
-        throw Error("is a Badput case file; open it on its own, by its name");
+        throw Error("is a Badput case file; name it to open it, or to merge it with the rest");
     }
-    constexpr std::size_t tarMagicOffset = 257;
-    if (head.starts_with("PK\3\4") ||
-        head.substr(std::min(head.size(), tarMagicOffset)).starts_with("ustar")) {
-        throw Error("is an archive; unpack it and open the folder");
+    if (beginsWithEvent(head)) {
+        return eventLinesFormat; // Thousands of ranks' files are spared all other tests.
+    }
+    if (isArchive(head)) {
+        throw Error("is an archive in a pipe, in another archive or under another name; unpack it "
+                    "and open the folder");
     }
     if (head.starts_with(std::string_view("NVR\0", 4))) {
         throw Error("is an Nsight Compute report; open what this prints: `ncu --import "

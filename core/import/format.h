@@ -30,7 +30,7 @@ struct Format {
     std::string_view name;
     /// Decides from the start of the content, after decompression.
     bool (*recognises)(std::string_view head) = nullptr;
-    std::unique_ptr<BlockReader> (*openBlocks)(Input&, SourceId) = nullptr;
+    std::unique_ptr<BlockReader> (*openBlocks)(Input&, Source&) = nullptr;
     /// `counts` is kept if it throws `Error` part of the way through.
     void (*readFile)(Input&, SourceId, RecordSink&, RecordCounts& counts) = nullptr;
     /// The same for a file that shows only as it is read what it is: this may rename its format.

@@ -1,5 +1,6 @@
 #include "core/import/gpu_samples.h"
 
+#include "core/model/limits.h"
 #include "core/model/resources.h"
 #include "core/model/text.h"
 
@@ -29,9 +30,12 @@ std::string_view gpuMetricName(std::string_view toolName) {
 }
 
 std::optional<std::int64_t> metricValue(std::string_view text) {
-    text = trimmed(text);
-    text = text.substr(0, text.find_first_of(" %"));
     std::optional<Decimal> number = Decimal::parse(text);
+    if (!number) {
+        text = trimmed(text);
+        text = text.substr(0, text.find_first_of(" %"));
+        number = Decimal::parse(text);
+    }
     // Throttle reasons are a bit mask, which tools print in hexadecimal.
     if (std::uint64_t mask = 0;
         text.starts_with("0x") && std::from_chars(text.begin() + 2, text.end(), mask, 16) ==
@@ -61,7 +65,7 @@ Maybe<std::int32_t> gpuIndexIn(std::string_view text) {
     std::int32_t index = 0;
     const bool whole = std::from_chars(text.begin(), text.end(), index) ==
                        std::from_chars_result{text.end(), std::errc()};
-    return whole && index >= 0 ? index : Maybe<std::int32_t>();
+    return whole && index >= 0 && index <= limits::highestRank ? index : Maybe<std::int32_t>();
 }
 
 } // namespace badput

@@ -1,5 +1,6 @@
 #include "core/import/import_job.h"
 
+#include "core/import/events.h"
 #include "core/import/format.h"
 #include "core/import/input_files.h"
 #include "core/model/parallel.h"
@@ -16,7 +17,13 @@ constexpr std::size_t pooledRows = std::size_t{1} << 20U;
 
 /// A file that several threads may be reading.
 struct OpenFile {
-    OpenFile(Source& opened, Progress& progress) : source(&opened), input(opened.path, progress) {}
+    OpenFile(Source& opened, Progress& progress)
+        : source(&opened), input(opened.path, progress, isGrowing(opened)) {}
+
+    void seal() const {
+        source->bytesRead = input.bytesRead();
+        source->seal = isPipe(*source) ? "" : sealOf(source->path, source->bytesRead);
+    }
 
     Source* source;
     Input input;
@@ -29,8 +36,8 @@ struct OpenFile {
 /// Each thread takes a file of its own while there are any, then helps with those still open.
 class ImportJob {
 public:
-    ImportJob(std::vector<Source>& sources, Progress& progress)
-        : sources_(&sources), progress_(&progress) {}
+    ImportJob(std::vector<Source*> sources, Progress& progress)
+        : sources_(std::move(sources)), progress_(&progress) {}
 
     void work(RecordSink& sink, const std::atomic<bool>& failed) {
         LineBlock block;
@@ -45,8 +52,8 @@ public:
 private:
     std::shared_ptr<OpenFile> nextFile(RecordSink& sink, const std::atomic<bool>& failed) {
         std::unique_lock lock(mutex_);
-        while (next_ < sources_->size() && !failed) {
-            Source& source = (*sources_)[next_++];
+        while (next_ < sources_.size() && !failed) {
+            Source& source = *sources_[next_++];
             ++opening_;
             lock.unlock();
             std::shared_ptr<OpenFile> file = open(source, sink);
@@ -72,11 +79,15 @@ private:
     /// Null if the file has been dealt with whole.
     std::shared_ptr<OpenFile> open(Source& source, RecordSink& sink) {
         try {
+            if (!source.problem.empty()) {
+                throw Error(source.problem);
+            }
             auto file = std::make_shared<OpenFile>(source, *progress_);
-            const Format& format = recogniseFormat(file->input.head());
+            const Format& format =
+                source.bookmark.line > 0 ? eventLinesFormat : recogniseFormat(file->input.head());
             source.format = format.name;
             if (format.openBlocks != nullptr) {
-                file->reader = format.openBlocks(file->input, source.id);
+                file->reader = format.openBlocks(file->input, source);
                 return file;
             }
             if (format.readLog != nullptr) {
@@ -84,8 +95,9 @@ private:
             } else {
                 format.readFile(file->input, source.id, sink, source.counts);
             }
-            source.bytesRead = file->input.bytesRead();
+            file->seal();
         } catch (const Error& error) {
+            source.bookmark = {};
             sink.add(Problem{{source.id, 0}, error.what()});
         }
         sink.pause();
@@ -121,12 +133,12 @@ private:
     static void finishIfDone(OpenFile& file, RecordSink& sink) {
         if (file.ended && file.blocksInHand == 0) {
             file.reader->finish(sink, file.source->counts);
-            file.source->bytesRead = file.input.bytesRead();
+            file.seal();
             sink.pause();
         }
     }
 
-    std::vector<Source>* sources_;
+    std::vector<Source*> sources_;
     Progress* progress_;
     std::mutex mutex_;
     std::size_t next_ = 0;
@@ -134,15 +146,14 @@ private:
     std::list<std::shared_ptr<OpenFile>> open_;
 };
 
-std::int64_t totalBytes(const std::vector<Source>& sources) {
+std::int64_t totalBytes(const std::vector<Source*>& sources) {
     std::int64_t total = 0;
-    for (const Source& source : sources) {
-        if (isPipe(source)) {
+    for (const Source* source : sources) {
+        if (isPipe(*source)) {
             return 0;
         }
-        std::error_code error;
-        const auto size = std::filesystem::file_size(source.path, error);
-        total += error ? 0 : static_cast<std::int64_t>(size);
+        total +=
+            std::stoll(source->fingerprint) - source->bookmark.offset; // It begins with the size.
     }
     return total;
 }
@@ -163,11 +174,23 @@ std::int64_t totalBytes(const std::vector<Source>& sources) {
 
 } // namespace
 
-void importSources(std::vector<Source> sources, CaseWriter& writer, Progress& progress,
-                   unsigned threads) {
-    progress.begin("Reading", totalBytes(sources));
+void importSources(ImportPlan plan, CaseWriter& writer, Progress& progress, unsigned threads) {
+    std::vector<Source>& sources = plan.sources;
+
     ProblemList problems;
-    ImportJob job(sources, progress);
+    progress.begin("Copying", std::ssize(plan.transfers));
+    for (const Transfer& transfer : plan.transfers) {
+        for (Problem& problem : transferFacts(transfer, writer, progress)) {
+            problems.add(std::move(problem));
+        }
+        progress.advance(1);
+    }
+    std::vector<Source*> unread;
+    for (Source& source : sources) {
+        unread.insert(unread.end(), plan.toRead[indexOf(source.id)] ? 1 : 0, &source);
+    }
+    progress.begin("Reading", totalBytes(unread));
+    ImportJob job(std::move(unread), progress);
     runOnThreads(threads, [&](const std::atomic<bool>& failed) {
         StoreSink sink(writer, problems, std::max(pooledRows / threads, mostChunkRows));
         job.work(sink, failed);

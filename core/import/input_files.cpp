@@ -1,7 +1,10 @@
 #include "core/import/input_files.h"
 
+#include "core/io/archive.h"
 #include "core/io/input.h"
 #include "core/model/error.h"
+#include "core/store/case_file.h"
+#include "core/store/schema.h"
 
 #include <fmt/format.h>
 
@@ -11,88 +14,132 @@
 namespace badput {
 namespace {
 
+constexpr std::string_view growingMark = ":growing";
+
 class FileLister {
 public:
+    FileLister(Progress& progress, bool following) : progress_(&progress), following_(following) {}
+
     void addPath(const Path& path, bool alone) {
         std::error_code error;
         const auto status = std::filesystem::status(path, error);
+        const std::string shownAs = alone ? "" : (path / "").string();
         if (path == standardInput) {
             addPipe("stdin", path);
         } else if (!std::filesystem::exists(status)) {
             throw Error(fmt::format("{}: {}; check the path", path.string(), error.message()));
         } else if (std::filesystem::is_directory(status)) {
-            addFolder(path, alone ? Path() : path);
-        } else if (std::filesystem::is_regular_file(status)) {
-            addFile(path, path);
-        } else {
+            addFolder(std::filesystem::absolute(path), shownAs, true);
+        } else if (!std::filesystem::is_regular_file(status)) {
             addPipe(path.string(), path);
+        } else if (hasArchiveName(path.string()) || (alone && holdsArchive(path))) {
+            addArchive(path, shownAs);
+        } else if (addFile(std::filesystem::absolute(path).string(), path.string(),
+                           stateOf(path)) &&
+                   isCaseFileAt(path)) {
+            sources_.back().format = caseFileName;
         }
     }
 
-    std::vector<Source> take() { return std::move(sources_); }
-
-private:
-    /// False for a file or folder already reached by another path or link.
-    bool firstVisit(const Path& path) {
-        std::error_code error;
-        const Path real = std::filesystem::canonical(path, error);
-        return visited_.insert(error ? path : real).second;
+    /// A whole case file beside logs was most likely saved from them, so only a part is merged
+    /// there.
+    std::vector<Source> take() {
+        for (const std::size_t index : saved_) {
+            Source& source = sources_[index];
+            const auto isPart = [&] { return !CaseFile(source.path).meta(meta::part).empty(); };
+            source.format = saved_.size() == sources_.size() || readingCase(source.path, isPart)
+                                ? caseFileName
+                                : "";
+        }
+        return std::move(sources_);
     }
 
-    void add(std::string name, const Path& path, std::string fingerprint) {
+private:
+    Source& add(std::string name, std::string path, std::string fingerprint) {
         Source& source = sources_.emplace_back();
         source.id = static_cast<SourceId>(sources_.size() - 1);
         source.name = std::move(name);
-        source.path = path.string();
+        source.path = std::move(path);
         source.fingerprint = std::move(fingerprint);
+        return source;
     }
 
     void addPipe(std::string name, const Path& path) {
-        if (visited_.insert(path).second) {
+        if (std::ranges::count(sources_, path.string(), &Source::path) == 0) {
             add(std::move(name), path, "");
         }
     }
 
-    void addFile(const Path& path, const Path& shownAs) {
-        if (firstVisit(path)) {
-            add(shownAs.string(), std::filesystem::absolute(path), fingerprintOf(path));
+    /// False for one already reached by another path or link.
+    bool firstVisit(const FileState& state) {
+        return !state.exists || visited_.insert(state.identity).second;
+    }
+
+    bool addFile(std::string path, std::string shownAs, const FileState& state) {
+        if (!firstVisit(state)) {
+            return false;
+        }
+        const bool growing =
+            following_ && currentTime() - state.modified < std::chrono::minutes(10);
+        add(std::move(shownAs), std::move(path),
+            state.fingerprint() + std::string(growing ? growingMark : ""));
+        return true;
+    }
+
+    // NOLINTNEXTLINE(misc-no-recursion): an archive inside another is not unpacked.
+    void addArchive(const Path& archive, const std::string& shownAs) {
+        const Unpacked unpacked = unpackArchive(archive, *progress_);
+        addFolder(unpacked.folder, shownAs, false);
+        if (!unpacked.problem.empty()) {
+            add(shownAs.empty() ? archive.string() : shownAs.substr(0, shownAs.size() - 1), archive,
+                fingerprintOf(archive))
+                .problem = unpacked.problem;
         }
     }
 
     // NOLINTNEXTLINE(misc-no-recursion): folders nest, and each is visited once.
-    void addFolder(const Path& folder, const Path& shownAs) {
-        if (!firstVisit(folder)) {
+    void addFolder(const Path& folder, const std::string& shownAs, bool unpacks) {
+        if (!firstVisit(stateOf(folder))) {
             return;
         }
         std::error_code error;
-        std::vector<std::filesystem::directory_entry> entries(
-            std::filesystem::directory_iterator(folder, error), {});
+        std::vector<std::string> names;
+        for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+            names.push_back(entry.path().filename().string());
+        }
         if (error) {
             // Listed as a file, so that the failure to read it is reported like any other.
-            add((shownAs.empty() ? folder : shownAs).string(), folder, fingerprintOf(folder));
+            add(shownAs.empty() ? folder.string() : shownAs, folder, fingerprintOf(folder));
         }
-        std::ranges::sort(entries);
-        for (const auto& entry : entries) {
-            const Path name = entry.path().filename();
-            if (name.string().starts_with('.')) {
-                continue;
-            }
-            if (entry.is_directory(error)) {
-                addFolder(entry.path(), shownAs / name);
-            } else if (!entry.is_other(error)) {
-                addFile(entry.path(), shownAs / name);
+        std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
+        std::ranges::sort(names);
+        const std::string prefix = (folder / "").string();
+        for (const std::string& name : names) {
+            const std::string path = prefix + name;
+            const FileState state = stateOf(path);
+            if (state.folder) {
+                addFolder(path, shownAs + name + '/', unpacks);
+            } else if (state.regular && unpacks && hasArchiveName(name)) {
+                addArchive(path, shownAs + name + '/');
+            } else if ((state.regular || !state.exists) && addFile(path, shownAs + name, state) &&
+                       name.ends_with(".badput") && isCaseFileAt(path)) {
+                saved_.push_back(sources_.size() - 1);
             }
         }
     }
 
-    std::set<Path> visited_;
+    Progress* progress_;
+    bool following_;
+    std::set<FileState::Identity> visited_;
     std::vector<Source> sources_;
+    std::vector<std::size_t> saved_; ///< The case files found in folders.
 };
 
 } // namespace
 
-std::vector<Source> listInputFiles(std::span<const Path> paths) {
-    FileLister lister;
+std::vector<Source> listInputFiles(std::span<const Path> paths, Progress& progress,
+                                   bool following) {
+    FileLister lister(progress, following);
     for (const Path& path : paths) {
         lister.addPath(path, paths.size() == 1);
     }
@@ -101,6 +148,21 @@ std::vector<Source> listInputFiles(std::span<const Path> paths) {
 
 bool isPipe(const Source& source) {
     return source.fingerprint.empty();
+}
+
+bool isGrowing(const Source& source) {
+    return source.fingerprint.ends_with(growingMark);
+}
+
+bool isOnlyAppendedTo(const Source& source) {
+    const FileState state = stateOf(source.path);
+    if (isPipe(source) || !state.regular) {
+        return false;
+    }
+    const std::string now = state.fingerprint();
+    return source.fingerprint == now || source.fingerprint == now + std::string(growingMark) ||
+           (state.size > source.bytesRead && !source.seal.empty() &&
+            sealOf(source.path, source.bytesRead) == source.seal);
 }
 
 } // namespace badput

@@ -33,10 +33,20 @@ bool startsWithPart(const char* text, const StepShapes::Part& part) {
     return (wordAt(text) ^ wordAt(expected)) << (8 * (wordBytes - left)) == 0;
 }
 
+/// Up to eight digits at once, in the lanes of one word.
 [[gnu::always_inline]] inline int takeDigits(const char*& at, std::uint64_t& value) {
     const char* const begin = at;
-    for (unsigned digit = 0; (digit = static_cast<unsigned char>(*at) - unsigned{'0'}) < 10; ++at) {
-        value = value * 10 + digit;
+    for (int count = 8; count == 8; at += count) {
+        std::uint64_t digits = wordAt(at) ^ 0x3030303030303030U;
+        count =
+            std::countr_zero(((digits + 0x7676767676767676U) | digits) & 0x8080808080808080U) / 8;
+        if (count == 0) {
+            break;
+        }
+        digits <<= static_cast<unsigned>(64 - 8 * count);
+        digits = ((digits * 2561) >> 8U) & 0x00FF00FF00FF00FFU;
+        digits = ((digits * 6553601) >> 16U) & 0x0000FFFF0000FFFFU;
+        value = value * Decimal::tenTo(count) + ((digits * 42949672960001U) >> 32U);
     }
     return static_cast<int>(at - begin);
 }

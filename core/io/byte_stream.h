@@ -15,6 +15,9 @@ public:
 
     /// Returns 0 only at the end. Damage throws `Error`, once all before it has been returned.
     virtual std::size_t read(std::span<char> into) = 0;
+
+    /// Whether more may be written after what now seems to be the end.
+    virtual bool stillGrowing() const { return false; }
 };
 
 using ByteStreamPtr = std::unique_ptr<ByteStream>;

@@ -4,8 +4,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <random>
@@ -54,6 +58,13 @@ TemporaryFile TemporaryFile::beside(const Path& target) {
     return {target.parent_path() / fmt::format(".badput-{}.part", uniqueSuffix()), target, 0666};
 }
 
+TemporaryFile TemporaryFile::folderBeside(const Path& target) {
+    TemporaryFile folder = beside(target);
+    fs::remove(folder.path_);
+    fs::create_directory(folder.path_);
+    return folder;
+}
+
 TemporaryFile TemporaryFile::scratch(std::string_view extension) {
     const Path path =
         fs::temp_directory_path() / fmt::format("badput-{}{}", uniqueSuffix(), extension);
@@ -70,7 +81,7 @@ TemporaryFile& TemporaryFile::operator=(TemporaryFile&& other) noexcept {
 
 TemporaryFile::~TemporaryFile() {
     std::error_code ignored;
-    fs::remove(path_, ignored);
+    fs::remove_all(path_, ignored);
 }
 
 void TemporaryFile::publishAs(const Path& target, bool durable) {
@@ -79,6 +90,9 @@ void TemporaryFile::publishAs(const Path& target, bool durable) {
         descriptor < 0 || (durable && fsync(descriptor) != 0) ? lastError() : std::error_code();
     if (descriptor >= 0) {
         close(descriptor);
+    }
+    if (const FileState old = stateOf(target); old.regular) {
+        chmod(path_.c_str(), static_cast<mode_t>(old.permissions)); // A private file stays private.
     }
     if (!error) {
         fs::rename(path_, target, error);
@@ -89,11 +103,73 @@ void TemporaryFile::publishAs(const Path& target, bool durable) {
     path_.clear();
 }
 
-std::string fingerprintOf(const Path& file) {
-    std::error_code ignored;
-    return fmt::format("{}:{}:{:o}", fs::file_size(file, ignored),
-                       fs::last_write_time(file, ignored).time_since_epoch().count(),
-                       static_cast<unsigned>(fs::status(file, ignored).permissions()));
+FolderLock::FolderLock(const Path& fileInside)
+    : descriptor_(open(fs::absolute(fileInside).parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
+    flock(descriptor_, LOCK_EX);
+}
+
+FolderLock::~FolderLock() {
+    close(descriptor_);
+}
+
+std::string FileState::fingerprint() const {
+    return fmt::format("{}:{}:{:o}", size, modified.time_since_epoch().count(), permissions);
+}
+
+FileState stateOf(const std::string& file) {
+    struct stat status{};
+    if (stat(file.c_str(), &status) != 0) {
+        return {};
+    }
+#ifdef __APPLE__
+    const timespec modified = status.st_mtimespec;
+#else
+    const timespec modified = status.st_mtim;
+#endif
+    const auto seconds = std::clamp<std::int64_t>(modified.tv_sec, 0, std::int64_t{1} << 32U);
+    return {true,
+            S_ISREG(status.st_mode),
+            S_ISDIR(status.st_mode),
+            {status.st_dev, status.st_ino},
+            status.st_size,
+            Time(std::chrono::seconds(seconds) + Duration(modified.tv_nsec)),
+            status.st_mode & 0777U};
+}
+
+std::string sealOf(const std::string& file, std::int64_t bytes) {
+    constexpr std::int64_t mostAtEachEnd = 512;
+    const std::int64_t each = std::min(bytes, mostAtEachEnd);
+    const auto size = static_cast<std::size_t>(each);
+    std::array<char, 2 * mostAtEachEnd> ends{};
+    const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool whole = pread(descriptor, ends.data(), size, 0) == each &&
+                       pread(descriptor, ends.data() + each, size, bytes - each) == each;
+    close(descriptor);
+    return whole && bytes > 0 ? stableHash({ends.data(), 2 * size}) : "";
+}
+
+std::string stableHash(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char c : text) {
+        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    }
+    return fmt::format("{:016x}", hash);
+}
+
+void setModified(const Path& file, std::time_t time) {
+    const utimbuf times{time, time};
+    utime(file.c_str(), &times);
+}
+
+void copyContent(const Path& from, const Path& to) {
+    std::error_code error;
+    const fs::perms permissions = fs::status(to, error).permissions();
+    if (!fs::copy_file(from, to, fs::copy_options::overwrite_existing, error)) {
+        throw WriteFailure(fmt::format("cannot copy {} to {} ({}); check the free space there",
+                                       from.string(), fs::absolute(to).parent_path().string(),
+                                       error.message()));
+    }
+    fs::permissions(to, permissions, error);
 }
 
 Path cacheFolder() {

@@ -1,8 +1,11 @@
 #include "core/io/input.h"
 
+#include "core/model/limits.h"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -20,6 +23,14 @@ public:
         if (descriptor_ < 0) {
             fail();
         }
+        struct stat status{};
+        mayBlock_ = fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode);
+#ifdef F_SETPIPE_SZ
+        if (mayBlock_) {
+            fcntl(descriptor_, F_SETPIPE_SZ,
+                  1 << 20); // The usual 64 KiB would keep both ends waiting.
+        }
+#endif
     }
     ~FileStream() override { close(descriptor_); }
 
@@ -27,7 +38,7 @@ public:
 
     std::size_t read(std::span<char> into) override {
         // Waits in short turns so that a silent pipe can still be cancelled.
-        for (pollfd waiting{descriptor_, POLLIN, 0}; poll(&waiting, 1, 100) <= 0;) {
+        for (pollfd waiting{descriptor_, POLLIN, 0}; mayBlock_ && poll(&waiting, 1, 100) <= 0;) {
             progress_->advance(0);
         }
         const auto count = ::read(descriptor_, into.data(), into.size());
@@ -46,6 +57,7 @@ private:
     }
 
     int descriptor_;
+    bool mayBlock_ = false;
     Progress* progress_;
     std::int64_t* bytesRead_;
 };
@@ -54,23 +66,20 @@ private:
 class PeekedStream : public ByteStream {
 public:
     explicit PeekedStream(ByteStreamPtr inner) : inner_(std::move(inner)) {
-        constexpr std::size_t headBytes = std::size_t{1} << 18U;
-        std::array<char, std::size_t{1} << 15U> piece{};
+
+        std::size_t size = 0;
         try {
-            while (buffer_.size() < headBytes) {
-                const std::size_t count = inner_->read(piece);
-                if (count == 0) {
-                    break;
-                }
-                buffer_.append(piece.data(), count);
+            // A decoder needs room for at least one whole character.
+            for (std::size_t count = 1; count > 0 && size + 8 < headBytes; size += count) {
+                count = inner_->read({buffer_.get() + size, headBytes - size});
             }
         } catch (const Error&) {
-            if (buffer_.empty()) {
+            if (size == 0) {
                 throw;
             }
             damage_ = std::current_exception();
         }
-        rest_ = buffer_;
+        rest_ = {buffer_.get(), size};
     }
 
     std::string_view head() const { return rest_; }
@@ -90,14 +99,17 @@ public:
 
 private:
     ByteStreamPtr inner_;
-    std::string buffer_;
+    static constexpr std::size_t headBytes = std::size_t{1} << 18U;
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be zeroed first.
+    std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(headBytes);
     std::string_view rest_;
     std::exception_ptr damage_;
 };
 
 } // namespace
 
-Input::Input(Path path, Progress& progress) : path_(std::move(path)), progress_(&progress) {
+Input::Input(Path path, Progress& progress, bool stillGrowing)
+    : path_(std::move(path)), progress_(&progress), stillGrowing_(stillGrowing) {
     auto stream =
         std::make_unique<PeekedStream>(std::make_unique<FileStream>(path_, progress, bytesRead_));
     const auto peel = [&](std::string_view magic, ByteStreamPtr (*decode)(ByteStreamPtr)) {
@@ -121,7 +133,14 @@ Input::Input(Path path, Progress& progress) : path_(std::move(path)), progress_(
 }
 
 std::size_t Input::read(std::span<char> into) {
-    return stream_->read(into);
+    if (!plain_ && unpackedBytes_ > limits::mostUnpacked(bytesRead_)) {
+        throw Error(fmt::format("unpacks to over {} times its size, and is not read past here; if "
+                                "that is right, unpack it first",
+                                limits::expansion));
+    }
+    const std::size_t count = stream_->read(into);
+    unpackedBytes_ += static_cast<std::int64_t>(count);
+    return count;
 }
 
 void Input::skip(std::int64_t bytes) {
@@ -129,6 +148,7 @@ void Input::skip(std::int64_t bytes) {
         auto file = std::make_unique<FileStream>(path_, *progress_, bytesRead_);
         if (file->seek(markBytes_ + bytes)) {
             head_ = {};
+            bytesRead_ = markBytes_ + bytes;
             stream_ = std::move(file);
             return;
         }

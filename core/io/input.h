@@ -15,9 +15,13 @@ constexpr std::string_view standardInput = "-";
 class Input : public ByteStream {
 public:
     /// Advances `progress` by the bytes taken from the file. Throws `Error`.
-    Input(Path path, Progress& progress);
+    Input(Path path, Progress& progress, bool stillGrowing = false);
 
     std::size_t read(std::span<char> into) override;
+    bool stillGrowing() const override { return stillGrowing_; }
+
+    /// Neither compressed nor transcoded, so that `skip` need not read.
+    bool plain() const { return plain_; }
     /// Passes over the start of the content. Call it before any read.
     void skip(std::int64_t bytes);
     /// The start of the content, for recognising it. Does not consume anything.
@@ -32,6 +36,8 @@ public:
 private:
     Path path_;
     Progress* progress_;
+    bool stillGrowing_;
+    std::int64_t unpackedBytes_ = 0;
     std::int64_t bytesRead_ = 0;
     ByteStreamPtr stream_;
     std::string_view head_;

@@ -15,14 +15,6 @@ constexpr std::size_t blockBytes = std::size_t{1} << 19U;
 /// A decoder needs room for at least one whole character.
 constexpr std::size_t leastRoom = 8;
 
-std::int64_t countLineEnds(std::string_view text) {
-    std::int64_t count = 0;
-    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
-        ++count;
-    }
-    return count;
-}
-
 } // namespace
 
 void LineReader::fill(LineBlock& block, std::size_t target) {
@@ -74,15 +66,29 @@ bool LineReader::next(LineBlock& block) {
         skipLongLine(block);
         return true;
     }
-    const std::size_t whole = ended_ ? block.size : lastLineEnd + 1;
-    carried_ = block.text().substr(whole);
+    const std::size_t whole = ended_ && !stream_->stillGrowing() ? block.size : lastLineEnd + 1;
+    carried_ = ended_ ? "" : block.text().substr(whole);
     block.size = whole;
-    nextLine_ += countLineEnds(block.text());
+    nextLine_ += countLines(block.text());
     if (ended_) {
         block.problem = std::exchange(damage_, {});
         block.problemLine = nextLine_;
     }
     return true;
+}
+
+std::int64_t countLines(std::string_view text) {
+    // Fixed pieces with a narrow sum, which the compiler turns into vector code.
+    constexpr std::size_t piece = 64;
+    std::int64_t count = 0;
+    for (; text.size() >= piece; text.remove_prefix(piece)) {
+        std::uint8_t inPiece = 0;
+        for (std::size_t i = 0; i < piece; ++i) {
+            inPiece = static_cast<std::uint8_t>(inPiece + (text[i] == '\n' ? 1 : 0));
+        }
+        count += inPiece;
+    }
+    return count + std::ranges::count(text, '\n');
 }
 
 std::string_view takeLine(std::string_view& text) {

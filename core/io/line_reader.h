@@ -28,7 +28,9 @@ struct LineBlock {
 
 class LineReader {
 public:
-    explicit LineReader(ByteStream& stream) : stream_(&stream) {}
+    /// The stream is at `offset`, which is in `line`.
+    explicit LineReader(ByteStream& stream, std::int64_t offset = 0, std::int64_t line = 1)
+        : stream_(&stream), nextLine_(line), bytesRead_(offset) {}
 
     /// Fills `block`, reusing its memory. False at the end.
     bool next(LineBlock& block);
@@ -40,10 +42,12 @@ private:
     ByteStream* stream_;
     std::string carried_;
     std::string damage_;
-    std::int64_t nextLine_ = 1;
-    std::int64_t bytesRead_ = 0;
+    std::int64_t nextLine_;
+    std::int64_t bytesRead_;
     bool ended_ = false;
 };
+
+std::int64_t countLines(std::string_view text);
 
 /// Removes the first line from `text` and returns it without its line end.
 std::string_view takeLine(std::string_view& text);

@@ -99,7 +99,10 @@ Database::Database(const Path& path, Mode mode) : connection_(nullptr, sqlite3_c
                              SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_DQS_DML}) {
         sqlite3_db_config(connection, option, 0, nullptr);
     }
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, readOnly ? 1 : 0, nullptr);
+    sqlite3_drop_modules(connection, nullptr);
     sqlite3_busy_timeout(connection, 5000);
+    execute("PRAGMA cell_size_check = ON");
     if (mode == Mode::WriteNew) {
         execute("PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     }
@@ -123,8 +126,10 @@ bool Database::hasTable(std::string_view table) const {
 }
 
 bool Database::hasColumn(std::string_view table, std::string_view column) const {
-    return value<int>("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", table, column)
-        .has_value();
+    return hasTable(table) &&
+           sqlite3_table_column_metadata(connection_.get(), nullptr, std::string(table).c_str(),
+                                         std::string(column).c_str(), nullptr, nullptr, nullptr,
+                                         nullptr, nullptr) == SQLITE_OK;
 }
 
 } // namespace badput

@@ -22,6 +22,12 @@ public:
     using Error::Error;
 };
 
+/// The records are sound, but tell of no run.
+class NothingToShow : public Error {
+public:
+    using Error::Error;
+};
+
 class NewerCaseFile : public Error {
 public:
     using Error::Error;

@@ -32,6 +32,13 @@ struct RecordCounts {
 constexpr std::string_view kernelLogName = "kernel-log";
 constexpr std::string_view tensorBoardName = "tensorboard";
 
+/// Where reading can go on if a file grows.
+struct Bookmark {
+    std::int64_t offset = 0;
+    std::int64_t line = 0; ///< That `offset` lies in; 0 if the file must be read from its start.
+    bool cutLine = false;  ///< That line was unfinished, and counted as skipped.
+};
+
 /// One input file. An empty `format` means that it was not recognised.
 struct Source {
     SourceId id{};
@@ -41,6 +48,9 @@ struct Source {
     std::string format;
     std::int64_t bytesRead = 0;
     RecordCounts counts;
+    std::string seal{}; ///< A hash of both ends of what was read.
+    Bookmark bookmark{};
+    std::string problem{}; ///< Found while listing it; it is then not read.
 };
 
 /// Something that could not be read. Line 0 stands for the whole file.
@@ -49,6 +59,13 @@ struct Problem {
     std::string message;
 
     auto operator<=>(const Problem&) const = default;
+};
+
+/// A valid record that cannot belong to the run.
+struct Stray {
+    SourceLine where;
+    std::string message;
+    bool isStep = false;
 };
 
 /// A line of a source, kept so that evidence is readable without the source.

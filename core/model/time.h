@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 
 namespace badput {
 
@@ -12,8 +13,15 @@ constexpr double toSeconds(Duration duration) {
     return static_cast<double>(duration.count()) / 1e9;
 }
 
+/// Rounds, and keeps any number, NaN too, where a sum of two cannot overflow.
+constexpr Duration fromNanoseconds(double count) {
+    constexpr double most = 4.3e18;
+    const double bounded = count < most ? std::max(count, -most) : most;
+    return Duration(static_cast<std::int64_t>(bounded < 0 ? bounded - 0.5 : bounded + 0.5));
+}
+
 constexpr Duration fromSeconds(double seconds) {
-    return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+    return fromNanoseconds(seconds * 1e9);
 }
 
 constexpr double ratio(Duration part, Duration whole) {
@@ -21,7 +29,7 @@ constexpr double ratio(Duration part, Duration whole) {
 }
 
 constexpr Duration scaled(Duration duration, double factor) {
-    return std::chrono::round<Duration>(duration * factor);
+    return fromNanoseconds(static_cast<double>(duration.count()) * factor);
 }
 
 inline Time currentTime() {

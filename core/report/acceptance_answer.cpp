@@ -18,8 +18,9 @@ Figure fabricFigure(const Report& report, std::vector<FabricTest> tests,
     Plot plot{{"Message size", Quantity::Bytes, true}, {"Bus bandwidth", Quantity::BytesPerSecond}};
     for (std::size_t i = 0; i < std::min(tests.size(), layers.size()); ++i) {
         Plot::Series& series = plot.series.emplace_back();
-        series.name = fmt::format("{}, {}", shortened(report.fileOf(tests[i].where.source), 40),
-                                  formatCount(std::ssize(tests[i].hosts), "host"));
+        series.name = fmt::format(
+            "{}, {}", shortened(Path(report.fileOf(tests[i].where.source)).filename().string(), 40),
+            formatCount(std::ssize(tests[i].hosts), "host"));
         series.layer = layers.at(i);
         for (const FabricRecord* row : tests[i].rows) {
             series.points.emplace_back(static_cast<double>(row->bytes), row->busBytesPerSecond);

@@ -21,7 +21,7 @@ th { color: #5b6778; font-weight: 500; }
 img { width: 100%; margin: 10px 0; }
 figure { margin: 10px 0; }
 figcaption { color: #5b6778; font-size: 12px; }
-pre { background: #f4f6f9; padding: 8px 10px; margin: 2px 0; font-size: 12px; white-space: pre-wrap; overflow-wrap: anywhere; }
+pre { background: #f4f6f9; padding: 8px 10px; margin: 2px 0; font-size: 12px; white-space: pre-wrap; word-break: break-word; }
 @media print { h2, h3 { break-after: avoid; } tr, img, figure { break-inside: avoid; } }
 )";
 

@@ -1,85 +1,35 @@
 #include "core/run/case_location.h"
 
 #include "core/analysis/steps/derive.h"
-#include "core/import/import_job.h"
+#include "core/import/import_plan.h"
 #include "core/import/input_files.h"
-#include "core/io/text_output.h"
+#include "core/io/cache.h"
 #include "core/rules/user_rules.h"
-#include "core/run/report_tables.h"
+#include "core/run/user_settings.h"
 #include "core/store/schema.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include <fstream>
 
 namespace badput {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Raise it whenever an importer would read a file differently; cached indexes are then rebuilt.
-constexpr int importerVersion = 3;
-
-/// FNV-1a, because `std::hash` may change between releases and file names must not.
-std::string stableHash(std::string_view text) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char c : text) {
-        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-    }
-    return fmt::format("{:016x}", hash);
-}
-
-std::string keyOf(std::span<const Path> paths) {
-    std::vector<std::string> names;
-    for (const Path& path : paths) {
-        names.push_back(fs::weakly_canonical(path).string());
-    }
+std::string namesOfPaths(std::span<const Path> paths) {
+    std::vector<std::string> names(paths.size());
+    std::ranges::transform(paths, names.begin(),
+                           [](const Path& path) { return fs::weakly_canonical(path).string(); });
     std::ranges::sort(names);
-    return stableHash(fmt::format("{}", fmt::join(names, "\n")));
+    return fmt::format("{}", fmt::join(names, "\n"));
 }
 
-std::string inputsStamp(const std::vector<Source>& sources) {
-    std::string all = fmt::format("{} {} {} {}", importerVersion, caseFormatVersion, BADPUT_VERSION,
-                                  userRulesStamp());
-    for (const Source& source : sources) {
-        all += fmt::format("\n{} {}", source.name, source.fingerprint);
-    }
-    return stableHash(all);
-}
-
-std::string titleOfPaths(std::span<const Path> paths) {
-    const Path path = paths.front() == "-" ? "stdin" : fs::weakly_canonical(paths.front());
-    return (paths.size() > 1 ? path.parent_path() : path).filename().string();
-}
-
-std::vector<Source> listSources(std::span<const Path> paths) {
-    std::vector<Source> sources = listInputFiles(paths);
+std::vector<Source> listSources(std::span<const Path> paths, Progress& progress, bool following) {
+    std::vector<Source> sources = listInputFiles(paths, progress, following);
     if (sources.empty()) {
         throw Error(fmt::format("{} holds no files; open the folder with the run's logs",
                                 paths.front().string()));
     }
     return sources;
-}
-
-void finishCase(CaseWriter& writer, const UserSettings& settings) {
-    writer.setUserSettings(settings);
-    writeReportTables(writer);
-    writer.commit();
-}
-
-void buildCase(std::span<const Path> paths, const std::vector<Source>& sources, const Path& file,
-               const UserSettings& settings, Progress& progress, unsigned threads) {
-    CaseWriter writer(file);
-    writer.setMeta(meta::title, titleOfPaths(paths));
-    writer.setMeta(meta::inputs, inputsStamp(sources));
-    importSources(sources, writer, progress, threads);
-    deriveAll(writer, settings, progress);
-    try {
-        finishCase(writer, settings);
-    } catch (const Error& error) {
-        throw Error(fmt::format("{}: {}", paths.front().string(), error.what()));
-    }
 }
 
 bool isCurrent(const Path& file, std::string_view stamp) {
@@ -90,41 +40,18 @@ bool isCurrent(const Path& file, std::string_view stamp) {
     }
 }
 
-bool isDerivedFor(const CaseFile& file, const UserSettings& settings) {
-    return file.meta(meta::analysisVersion) == analysisStamp(file, settings);
-}
-
-void copyInto(const Path& from, const Path& file, const UserSettings& settings,
-              Progress& progress) {
-    std::ofstream out(file, std::ios::binary);
-    if (!(out << std::ifstream(from, std::ios::binary).rdbuf()).flush()) {
-        throw WriteFailure(fmt::format("cannot copy {} to {}; check the free space there",
-                                       from.string(), file.parent_path().string()));
-    }
-    CaseWriter writer(file);
-    if (!isDerivedFor(writer, settings)) {
-        deriveAll(writer, settings, progress);
-    }
-    finishCase(writer, settings);
-}
-
-CaseLocation inScratch(Path settingsFile) {
-    auto scratch = std::make_shared<TemporaryFile>(TemporaryFile::scratch());
-    return {scratch->path(), scratch, std::move(settingsFile)};
-}
-
-UserSettings overridden(const Path& settingsFile, UserSettings overrides) {
-    overrides.merge(loadUserSettings(settingsFile));
-    return overrides;
+CaseLocation inScratch(CaseLocation location) {
+    location.scratch = std::make_shared<TemporaryFile>(TemporaryFile::scratch());
+    location.file = location.scratch->path();
+    return location;
 }
 
 /// Nothing where there is no cache to write to, as in a read-only home.
 std::optional<TemporaryFile> newCacheFile(const Path& target) {
     try {
-        fs::create_directories(target.parent_path());
-        fs::permissions(target.parent_path(), fs::perms::owner_all);
+        makeCacheFolder();
         return TemporaryFile::beside(target);
-    } catch (const std::runtime_error&) {
+    } catch (const Error&) {
         return std::nullopt;
     }
 }
@@ -133,122 +60,123 @@ void refuseToOverwrite(const Path& target) {
     std::error_code ignored;
     if (fs::exists(target, ignored) && !isCaseFileAt(target) &&
         !(fs::is_regular_file(target, ignored) && fs::is_empty(target, ignored))) {
-        throw Error(fmt::format("{} exists and is not a case file; choose another name, such as "
-                                "run.badput",
-                                target.string()));
+        throw Error(
+            fmt::format("{} exists and is not a case file; choose another name, such as run.badput",
+                        target.string()));
     }
 }
 
 bool isOneCaseFile(std::span<const Path> paths) {
-    const auto saved = std::ranges::find_if(paths, isCaseFileAt);
-    if (saved != paths.end() && paths.size() > 1) {
-        throw Error(fmt::format("{} is a case file; open it on its own", saved->string()));
+    return paths.size() == 1 && isCaseFileAt(paths.front());
+}
+
+UserSettings savedIn(const Path& target) {
+    return isCaseFileAt(target) ? loadUserSettings(target) : UserSettings();
+}
+
+/// Keeps what another Badput saved in `target` while `fresh` was being made.
+void replaceCase(TemporaryFile fresh, const Path& target, const UserSettings& savedBefore) {
+    const FolderLock lock(target);
+    UserSettings added = savedIn(target);
+    std::erase_if(added,
+                  [&](const auto& entry) { return std::ranges::count(savedBefore, entry) > 0; });
+    if (!added.empty()) {
+        CaseWriter writer(fresh.path());
+        added.merge(writer.userSettings());
+        writer.setUserSettings(added);
+        writer.commit();
     }
-    return saved != paths.end();
+    fresh.publishAs(target);
 }
 
 } // namespace
 
 CaseLocation derivedFor(const CaseLocation& location, const UserSettings& settings,
                         Progress& progress) {
-    return readingCase(location.file, [&] {
-        if (isDerivedFor(CaseFile(location.file), settings)) {
-            return location;
-        }
-        CaseLocation copy = inScratch(location.settingsFile);
-        copyInto(location.file, copy.file, settings, progress);
-        return copy;
-    });
+    if (readingCase(location.file,
+                    [&] { return isDerivedFor(CaseFile(location.file), settings); })) {
+        return location;
+    }
+    CaseLocation copy = inScratch(location);
+    copyCaseInto(location.file, copy.file, {settings, Purpose::Index}, progress);
+    return copy;
+}
+
+std::string stampOfInputs(std::span<const Path> paths, Progress& progress,
+                          const OpenOptions& options) {
+    return isOneCaseFile(paths) ? fingerprintOf(paths.front())
+                                : inputsStamp(listSources(paths, progress, options.following));
 }
 
 CaseLocation locateCase(std::span<const Path> paths, UserSettings& settings, Progress& progress,
-                        unsigned threads) {
+                        const OpenOptions& options) {
     checkUserRules();
     if (isOneCaseFile(paths)) {
-        settings = overridden(paths.front(), settings);
-        return derivedFor({paths.front(), nullptr, paths.front()}, settings, progress);
+        settings.merge(loadUserSettings(paths.front()));
+        return derivedFor({paths.front(), nullptr, paths.front(), fingerprintOf(paths.front())},
+                          settings, progress);
     }
-    const std::vector<Source> sources = listSources(paths);
-    CaseLocation location;
+    const Time began = currentTime() - std::chrono::seconds(2); // File systems round their dates.
+    const std::vector<Source> sources = listSources(paths, progress, options.following);
+    CaseLocation location{{}, nullptr, {}, inputsStamp(sources)};
     std::optional<TemporaryFile> fresh;
-    bool indexed = false;
     if (std::ranges::none_of(sources, isPipe)) {
-        const std::string key = keyOf(paths);
-        location = {cacheFolder() / (key + ".badput"), nullptr,
-                    userDataFolder() / "settings" / (key + ".json")};
-        settings = overridden(location.settingsFile, settings);
-        indexed = isCurrent(location.file, inputsStamp(sources));
-        if (indexed && isDerivedFor(CaseFile(location.file), settings)) {
-            return location;
-        }
-        fresh = newCacheFile(location.file);
+        const std::string key = stableHash(namesOfPaths(paths));
+        location.file = cacheFolder() / (key + ".badput");
+        location.settingsFile = userDataFolder() / "settings" / (key + ".json");
+        settings.merge(loadUserSettings(location.settingsFile));
     }
+    settings.merge(settingsOfParts(sources));
     const Path cached = location.file;
-    if (!fresh) {
-        location = inScratch(location.settingsFile);
+    const bool indexed = !cached.empty() && isCurrent(cached, location.stamp);
+    if (indexed && readingCase(cached, [&] { return isDerivedFor(CaseFile(cached), settings); })) {
+        noteCacheUse(cached, namesOfPaths(paths));
+        return location;
     }
+    fresh = cached.empty() ? std::nullopt : newCacheFile(cached);
+    location = fresh ? location : inScratch(location);
     const Path& target = fresh ? fresh->path() : location.file;
-    if (indexed) {
-        readingCase(cached, [&] { copyInto(cached, target, settings, progress); });
-    } else {
-        buildCase(paths, sources, target, settings, progress, threads);
-    }
+    const CaseRecipe recipe{settings, Purpose::Index, options.threads};
+    indexed ? copyCaseInto(cached, target, recipe, progress)
+            : buildCase(paths, sources, cached, target, recipe, progress);
     if (fresh) {
-        fresh->publishAs(location.file, false);
+        fresh->publishAs(cached, false);
+        noteCacheUse(cached, namesOfPaths(paths));
+        trimCache(cacheLimit(), began);
     }
     return location;
 }
 
-void importCase(std::span<const Path> paths, const Path& target, const UserSettings& settings,
-                Progress& progress, unsigned threads) {
+void importCase(std::span<const Path> paths, const Path& target, CaseRecipe recipe,
+                Progress& progress) {
     refuseToOverwrite(target);
     checkUserRules();
-    UserSettings all = settings;
-    if (isOneCaseFile(paths)) {
-        all.merge(loadUserSettings(paths.front()));
-        copyCase(paths.front(), target, all, progress);
-        return;
-    }
-    const std::vector<Source> sources = listSources(paths);
-    if (isCaseFileAt(target)) {
-        all.merge(loadUserSettings(target));
-    }
+    const UserSettings saved = savedIn(target);
+    recipe.settings.merge(UserSettings(saved));
     TemporaryFile fresh = TemporaryFile::beside(target);
-    buildCase(paths, sources, fresh.path(), all, progress, threads);
-    fresh.publishAs(target);
+    if (isOneCaseFile(paths)) {
+        recipe.settings.merge(loadUserSettings(paths.front()));
+        copyCaseInto(paths.front(), fresh.path(), recipe, progress);
+    } else {
+        std::vector<Source> sources = listSources(paths, progress, false);
+        // The target may lie in the folder, from an earlier import.
+        std::erase_if(sources, [&, own = stateOf(target)](const Source& source) {
+            return source.name.ends_with(target.filename().string()) &&
+                   std::ranges::count(paths, Path(source.name)) == 0 && own.exists &&
+                   stateOf(source.path).identity == own.identity;
+        });
+        recipe.settings.merge(settingsOfParts(sources));
+        buildCase(paths, sources, target, fresh.path(), recipe, progress);
+    }
+    replaceCase(std::move(fresh), target, saved);
 }
 
 void copyCase(const Path& from, const Path& target, const UserSettings& settings,
               Progress& progress) {
     refuseToOverwrite(target);
     TemporaryFile fresh = TemporaryFile::beside(target);
-    readingCase(from, [&] { copyInto(from, fresh.path(), settings, progress); });
+    copyCaseInto(from, fresh.path(), {settings, Purpose::Saved}, progress);
     fresh.publishAs(target);
-}
-
-UserSettings loadUserSettings(const Path& settingsFile) {
-    if (isCaseFileAt(settingsFile)) {
-        return readingCase(settingsFile, [&] { return CaseFile(settingsFile).userSettings(); });
-    }
-    std::ifstream in(settingsFile);
-    try {
-        return in ? nlohmann::json::parse(in).get<UserSettings>() : UserSettings();
-    } catch (const nlohmann::json::exception&) {
-        throw Error(
-            fmt::format("{}, which holds this run's settings, is damaged; mend or delete it",
-                        settingsFile.string()));
-    }
-}
-
-void saveUserSettings(const Path& settingsFile, const UserSettings& settings) {
-    if (isCaseFileAt(settingsFile)) {
-        Progress progress;
-        copyCase(settingsFile, settingsFile, settings, progress);
-    } else if (!settingsFile.empty()) {
-        std::error_code ignored;
-        fs::create_directories(settingsFile.parent_path(), ignored);
-        writeFile(settingsFile, nlohmann::json(settings).dump(2));
-    }
 }
 
 } // namespace badput

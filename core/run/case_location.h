@@ -1,11 +1,8 @@
 #pragma once
 
-#include "core/io/files.h"
-#include "core/model/progress.h"
-#include "core/model/settings.h"
+#include "core/run/case_building.h"
 
 #include <memory>
-#include <span>
 
 /// Finds or makes the case file for what the user opened.
 namespace badput {
@@ -16,26 +13,33 @@ struct CaseLocation {
     /// Where the user's settings are kept: a case file that they opened, or a small file in their
     /// data folder, because the cache may be cleared. Empty for a pipe.
     Path settingsFile;
+    std::string stamp; ///< Of the inputs, as `stampOfInputs` gives it.
+};
+
+struct OpenOptions {
+    unsigned threads = coreCount();
+    bool following = false; ///< The files may still grow, so a half-written last line waits.
 };
 
 /// Indexes `paths` into the cache, unless that is up to date or they are one case file.
 /// The saved settings are added to `settings`, which override them.
 CaseLocation locateCase(std::span<const Path> paths, UserSettings& settings, Progress& progress,
-                        unsigned threads);
+                        const OpenOptions& options);
+
+/// Changes when opening `paths` again would read something new.
+std::string stampOfInputs(std::span<const Path> paths, Progress& progress,
+                          const OpenOptions& options);
 
 /// `location`, or a copy if its derived data is stale: opening never changes a case file.
 CaseLocation derivedFor(const CaseLocation& location, const UserSettings& settings,
                         Progress& progress);
 
 /// Indexes `paths` into `target`. A case file that is there already passes its settings on.
-void importCase(std::span<const Path> paths, const Path& target, const UserSettings& settings,
-                Progress& progress, unsigned threads);
+void importCase(std::span<const Path> paths, const Path& target, CaseRecipe recipe,
+                Progress& progress);
 
 /// Writes a copy of a case file with other settings.
 void copyCase(const Path& from, const Path& target, const UserSettings& settings,
               Progress& progress);
-
-UserSettings loadUserSettings(const Path& settingsFile);
-void saveUserSettings(const Path& settingsFile, const UserSettings& settings);
 
 } // namespace badput

@@ -1,6 +1,7 @@
 #include "core/run/log_source.h"
 
 #include "core/analysis/assembly/assembly.h"
+#include "core/import/input_files.h"
 #include "core/import/logs/console_line.h"
 #include "core/io/input.h"
 #include "core/io/line_reader.h"
@@ -46,8 +47,7 @@ LogSource::LogSource(const CaseFile& file, const Source& source, const SourceClo
                      std::vector<LogBlockRecord> blocks,
                      std::map<std::int64_t, const Fault*> faults, TimeRange times)
     : file_(&file), source_(&source), clock_(&clock), blocks_(std::move(blocks)),
-      faults_(std::move(faults)), times_(times),
-      unchanged_(source.fingerprint == fingerprintOf(source.path)) {
+      faults_(std::move(faults)), times_(times), unchanged_(isOnlyAppendedTo(source)) {
     std::ranges::sort(blocks_, {}, &LogBlockRecord::where);
     if (blocks_.empty() || !unchanged_) {
         blocks_ = {{{source.id, 1}, 0, {}}};

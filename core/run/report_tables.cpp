@@ -1,6 +1,7 @@
 #include "core/run/report_tables.h"
 
 #include "core/analysis/goodput/report.h"
+#include "core/analysis/slowdowns/diagnosis.h"
 #include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
 #include "core/store/number_list.h"
@@ -20,17 +21,30 @@ void writeStates(const Database& database, const History& history) {
 
 } // namespace
 
-void writeReportTables(CaseWriter& file) {
-    const Assembly assembly = assemble(file, file.userSettings());
+void writeReportTables(CaseWriter& file, const UserSettings& settings, bool forOthers) {
+    const Assembly assembly = assemble(file, settings);
     const Derived derived = file.derived();
-    History history =
-        buildHistory(assembly, derived, stepChunkKind(file, assembly) == ChunkKind::TraceSteps,
-                     file.userSettings());
+    History history = buildHistory(
+        assembly, derived, stepChunkKind(file, assembly) == ChunkKind::TraceSteps, settings);
     findSlowdowns(history, derived);
+    const auto diagnoses = diagnoseSlowdowns(history, file, file.sources());
+    file.write([&](const Database& database) {
+        Statement insert = prepareInsert(database, "diagnoses", 2);
+        for (const auto& [key, value] : diagnoses) {
+            insert.run(key, value);
+        }
+    });
+    if (!forOthers) {
+        return;
+    }
     const Report report = buildReport(history, {}, history.window);
     file.write([&](Database& database) {
-        database.execute(
-            "DELETE FROM attempts; DELETE FROM states; DELETE FROM incidents; DELETE FROM losses");
+        database.execute("DELETE FROM job_steps; DELETE FROM attempts; DELETE FROM states; DELETE "
+                         "FROM incidents; DELETE FROM losses");
+        Statement steps = prepareInsert(database, "job_steps", 5);
+        for (const JobStep& step : derived.steps) {
+            steps.run(step.number, step.range.begin, step.range.end, step.ranks, step.loss);
+        }
         writeStates(database, history);
         Statement attempts = prepareInsert(database, "attempts", 4);
         for (int number = 1; const AttemptReport& attempt : report.attempts) {

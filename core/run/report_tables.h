@@ -4,8 +4,8 @@
 
 namespace badput {
 
-/// Writes the whole run's attempts, states, incidents and losses as tables, for plain `sqlite3`.
-/// Badput itself never reads them. Throws `Error` if the records make no run.
-void writeReportTables(CaseWriter& file);
+/// Analyses the run, and keeps what its telemetry showed. `forOthers` also repeats the job steps
+/// and the whole run's report as ordinary tables, for sqlite3 and other programs.
+void writeReportTables(CaseWriter& file, const UserSettings& settings, bool forOthers);
 
 } // namespace badput

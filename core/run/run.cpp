@@ -5,6 +5,7 @@
 #include "core/analysis/steps/derive.h"
 #include "core/analysis/traces/trace_analysis.h"
 #include "core/analysis/views/host_heatmap.h"
+#include "core/import/input_files.h"
 #include "core/import/logs/console_line.h"
 #include "core/io/input.h"
 #include "core/io/line_reader.h"
@@ -23,7 +24,11 @@ struct Run::Records {
           sources(file.sources()), problems(file.problems()), assembly(assemble(file, settings)),
           derived(file.derived()), stepKind(stepChunkKind(file, assembly)),
           ranks(mapRanks(assembly.facts, derived.traces.profiles)),
-          grids(file, stepKind, ranks, derived.ranks) {}
+          grids(file, stepKind, ranks, derived.ranks) {
+        for (Stray& stray : file.strays()) {
+            problems.push_back({stray.where, std::move(stray.message)});
+        }
+    }
 
     CaseLocation location;
     CaseFile file;
@@ -95,14 +100,18 @@ Run::Run(std::shared_ptr<const Records> records, UserSettings settings)
 }
 
 std::shared_ptr<const Run> Run::open(std::span<const Path> paths, const UserSettings& overrides,
-                                     Progress& progress, unsigned threads) {
+                                     Progress& progress, const OpenOptions& options) {
     UserSettings settings = overrides;
-    const CaseLocation location = locateCase(paths, settings, progress, threads);
-    progress.begin("Opening", 0);
-    return readingCase(location.file, [&] {
-        return std::make_shared<const Run>(std::make_shared<const Records>(location, settings),
-                                           settings);
-    });
+    try {
+        const CaseLocation location = locateCase(paths, settings, progress, options);
+        progress.begin("Opening", 0);
+        return readingCase(location.file, [&] {
+            return std::make_shared<const Run>(std::make_shared<const Records>(location, settings),
+                                               settings);
+        });
+    } catch (const NothingToShow& error) {
+        throw Error(fmt::format("{}: {}", paths.front().string(), error.what()));
+    }
 }
 
 std::shared_ptr<const Run> Run::withSettings(const UserSettings& settings,
@@ -237,7 +246,7 @@ std::vector<Excerpt> Run::context(SourceLine where, Progress& progress) const {
     }
     const Source& source = records_->sources.at(indexOf(where.source));
     const bool readable = isTextSource(source, records_->assembly.facts) && where.line > 0 &&
-                          source.fingerprint == fingerprintOf(source.path);
+                          isOnlyAppendedTo(source);
     return readable ? readContext(source, where.line, records_->assembly.facts.logBlocks, progress)
                     : std::vector<Excerpt>();
 }

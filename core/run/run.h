@@ -18,7 +18,7 @@ public:
     /// `overrides` go on top of the saved settings. Throws `Error` or `Cancelled`.
     static std::shared_ptr<const Run> open(std::span<const Path> paths,
                                            const UserSettings& overrides, Progress& progress,
-                                           unsigned threads = coreCount());
+                                           const OpenOptions& options = {});
 
     /// The same records under other settings of the user's.
     std::shared_ptr<const Run> withSettings(const UserSettings& settings, Progress& progress) const;

@@ -1,5 +1,6 @@
 #include "core/simulate/simulator.h"
 
+#include "core/io/cache.h"
 #include "core/io/text_output.h"
 #include "core/simulate/event_writer.h"
 #include "core/simulate/trace_writer.h"
@@ -257,6 +258,7 @@ Path prepareDemo(Progress& progress) {
         simulateTraces(demo, {truth.profiledAt, demo.profiledStep}, folder / "traces");
         output.finish();
     }
+    noteCacheUse(folder, "the demo");
     return folder;
 }
 

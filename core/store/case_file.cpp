@@ -1,5 +1,6 @@
 #include "core/store/case_file.h"
 
+#include "core/store/case_checks.h"
 #include "core/store/derived_tables.h"
 #include "core/store/fact_tables.h"
 #include "core/store/number_list.h"
@@ -37,7 +38,9 @@ UserSettings CaseFile::userSettings() const {
 }
 
 std::vector<Source> CaseFile::sources() const {
-    return readTable<Source>(database_);
+    std::vector<Source> sources = readTable<Source>(database_);
+    checkSources(sources);
+    return sources;
 }
 
 std::vector<Problem> CaseFile::problems() const {
@@ -49,7 +52,16 @@ Facts CaseFile::facts() const {
     forEachFactList(facts, [&]<class Record>(std::vector<Record>& records) {
         records = readTable<Record>(database_);
     });
+    checkFacts(facts, count("sources"));
     return facts;
+}
+
+std::size_t CaseFile::count(std::string_view table) const {
+    return database_.value<std::size_t>(fmt::format("SELECT count(*) FROM {}", table)).value_or(0);
+}
+
+std::vector<Excerpt> CaseFile::excerpts() const {
+    return readTable<Excerpt>(database_);
 }
 
 std::vector<Excerpt> CaseFile::excerpts(SourceLine where, int radius) const {
@@ -69,31 +81,49 @@ bool CaseFile::hasChunks(ChunkKind kind) const {
 std::vector<ChunkInfo> CaseFile::chunks(ChunkKind kind) const {
     Statement row = database_.prepare("SELECT id, start_ns, end_ns, row_count, sources FROM chunks "
                                       "WHERE kind = ?");
+    const std::size_t sourceCount = count("sources");
     std::vector<ChunkInfo> chunks;
     for (row.bind(kind); row.next();) {
         ChunkInfo& info = chunks.emplace_back();
         std::string_view sources;
         row.read(info.id, info.range.begin, info.range.end, info.rows, sources);
         info.sources = fromNumberList<SourceId>(sources);
+        checkChunk(info, sourceCount);
     }
     std::ranges::sort(chunks, {}, &ChunkInfo::range);
     return chunks;
 }
 
-std::string CaseFile::chunkBytes(std::int64_t id) const {
-    return database_.value<std::string>("SELECT data FROM chunks WHERE id = ?", id).value_or("");
+PackedChunk CaseFile::packed(const ChunkInfo& info) const {
+    return {
+        info,
+        database_.value<std::string>("SELECT data FROM chunks WHERE id = ?", info.id).value_or("")};
 }
 
 Derived CaseFile::derived() const {
-    return readDerived(database_);
+    Derived derived = readDerived(database_);
+    checkDerived(derived, count("sources"));
+    return derived;
 }
 
 Collectives CaseFile::collectives() const {
-    return {readTable<Collective>(database_), readTable<CollectivePart>(database_)};
+    Collectives collectives{readTable<Collective>(database_), readTable<CollectivePart>(database_)};
+    checkCollectives(collectives, count("comm_groups"), count("profiles"));
+    return collectives;
 }
 
-void CaseFile::forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const {
-    readRankSummaries(database_, visit);
+std::vector<Stray> CaseFile::strays() const {
+    return readTable<Stray>(database_);
+}
+
+std::string CaseFile::diagnosis(std::string_view key) const {
+    return database_.value<std::string>("SELECT value FROM diagnoses WHERE key = ?", key)
+        .value_or("");
+}
+
+void CaseFile::forEachRankSummary(Measure measure,
+                                  const std::function<void(const RankSummary&)>& visit) const {
+    readRankSummaries(database_, measure, visit);
 }
 
 } // namespace badput

@@ -24,31 +24,39 @@ public:
     Facts facts() const;
     /// The stored lines from `radius` before to `radius` after `where`.
     std::vector<Excerpt> excerpts(SourceLine where, int radius) const;
+    std::vector<Excerpt> excerpts() const;
 
     bool hasChunks(ChunkKind kind) const;
     /// In order of their start.
     std::vector<ChunkInfo> chunks(ChunkKind kind) const;
+    PackedChunk packed(const ChunkInfo& info) const;
+
     template <class Row>
     RowBatch<Row> rows(const ChunkInfo& info) const {
-        return unpackRows<Row>({info, chunkBytes(info.id)});
+        return unpackRows<Row>(packed(info));
     }
 
     /// Quicker than `rows`, since the rows stay in the processor's cache.
     template <class Row, class Visit>
     void forEachBatch(const ChunkInfo& info, Visit visit) const {
-        visitRows<Row>({info, chunkBytes(info.id)}, visit);
+        visitRows<Row>(packed(info), visit);
     }
 
     Derived derived() const;
     Collectives collectives() const;
+    std::vector<Stray> strays() const;
+
+    /// Empty when none is kept.
+    std::string diagnosis(std::string_view key) const;
     /// In order of time.
-    void forEachRankSummary(const std::function<void(const RankSummary&)>& visit) const;
+    void forEachRankSummary(Measure measure,
+                            const std::function<void(const RankSummary&)>& visit) const;
 
 protected:
     Database& database() { return database_; }
 
 private:
-    std::string chunkBytes(std::int64_t id) const;
+    std::size_t count(std::string_view table) const;
 
     Path path_;
     Database database_;
@@ -66,6 +74,10 @@ auto readingCase(const Path& path, Read read) {
     } catch (const WriteFailure&) {
         throw;
     } catch (const NewerCaseFile&) {
+        throw;
+    } catch (const NothingToShow&) {
+        throw;
+    } catch (const UsageError&) {
         throw;
     } catch (const std::exception& cause) {
         refuseDamagedCase(path, cause);

@@ -44,7 +44,11 @@ void CaseWriter::setUserSettings(const UserSettings& settings) {
 }
 
 void CaseWriter::add(const Facts& facts) {
-    forEachFactList(facts, [this](const auto& records) { this->add(records); });
+    forEachFactList(facts, [this](const auto& records) {
+        if (!records.empty()) {
+            this->add(records);
+        }
+    });
 }
 
 void CaseWriter::add(ChunkKind kind, const PackedChunk& chunk) {

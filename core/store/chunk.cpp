@@ -15,13 +15,7 @@ namespace {
 
 using Cells = std::vector<std::int64_t>;
 
-constexpr std::size_t mostRawBytes = std::size_t{1} << 29U;
-constexpr std::size_t mostDecodedRows = std::size_t{1} << 20U;
 constexpr unsigned mostPower = 9;
-
-[[noreturn]] void damagedChunk() {
-    throw Error("a chunk is damaged");
-}
 
 /// Divides by the largest power of ten that leaves every cell whole, and returns that power.
 /// A template, because dividing by a constant is several times faster than by a variable.
@@ -58,6 +52,8 @@ unsigned takeDifferences(Cells& cells) {
 
 class ChunkWriter {
 public:
+    explicit ChunkWriter(std::size_t rows) { raw_.reserve(16 * rows); }
+
     void number(std::uint64_t value, unsigned bytes) {
         for (unsigned i = 0; i < bytes; ++i) {
             raw_.push_back(static_cast<char>(value >> (8 * i)));
@@ -132,87 +128,6 @@ private:
     std::vector<std::size_t> planeEnds_;
 };
 
-class ChunkReader {
-public:
-    explicit ChunkReader(std::string_view packed) {
-        const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-        if (size > mostRawBytes) {
-            damagedChunk();
-        }
-        raw_.resize(size);
-        if (ZSTD_decompress(raw_.data(), raw_.size(), packed.data(), packed.size()) != size) {
-            damagedChunk();
-        }
-        rest_ = raw_;
-    }
-
-    std::uint64_t number(unsigned bytes) {
-        std::uint64_t value = 0;
-        for (unsigned shift = 0; const char byte : take(bytes)) {
-            value |= std::uint64_t{static_cast<unsigned char>(byte)} << shift;
-            shift += 8;
-        }
-        return value;
-    }
-
-    std::string text() { return std::string(take(number(4))); }
-
-    Column column(std::size_t rows) {
-        Column column{text(), {}};
-        const std::string_view nulls = take(number(1) != 0 ? rows : 0);
-        const auto present =
-            nulls.empty() ? rows : static_cast<std::size_t>(std::ranges::count(nulls, 0));
-        column.cells = values(present);
-        if (!nulls.empty()) {
-            column.cells.resize(rows);
-            for (std::size_t row = rows, value = present; row-- > 0;) {
-                column.cells[row] = nulls[row] == 0 ? column.cells[--value] : nullCell;
-            }
-        }
-        return column;
-    }
-
-private:
-    std::string_view take(std::size_t count) {
-        if (count > rest_.size()) {
-            damagedChunk();
-        }
-        const std::string_view taken = rest_.substr(0, count);
-        rest_.remove_prefix(count);
-        return taken;
-    }
-
-    Cells values(std::size_t count) {
-        std::uint64_t factor = 1;
-        for (auto power = number(1); power > 0; --power) {
-            factor *= 10;
-        }
-        std::uint64_t value = number(8);
-        const auto width = number(1);
-        if (width > 8) {
-            damagedChunk();
-        }
-        Cells cells(count);
-        for (unsigned shift = 0; shift < 8 * width; shift += 8) {
-            std::ranges::transform(cells, take(count), cells.begin(),
-                                   [shift](std::int64_t cell, char byte) {
-                                       const std::uint64_t bits = static_cast<unsigned char>(byte);
-                                       return static_cast<std::int64_t>(
-                                           static_cast<std::uint64_t>(cell) | bits << shift);
-                                   });
-        }
-        for (std::int64_t& cell : cells) {
-            const auto zigzag = static_cast<std::uint64_t>(cell);
-            value += (zigzag >> 1U) ^ (0 - (zigzag & 1U));
-            cell = static_cast<std::int64_t>(value * factor);
-        }
-        return cells;
-    }
-
-    std::string raw_;
-    std::string_view rest_;
-};
-
 } // namespace
 
 const Column* Chunk::find(std::string_view name) const {
@@ -224,7 +139,7 @@ std::string encodeChunk(Chunk chunk) {
     std::erase_if(chunk.columns, [](const Column& column) {
         return std::ranges::all_of(column.cells, [](auto cell) { return cell == nullCell; });
     });
-    ChunkWriter writer;
+    ChunkWriter writer(chunk.rows);
     writer.number(chunk.rows, 4);
     writer.number(chunk.texts.size(), 4);
     for (const std::string& text : chunk.texts) {
@@ -235,22 +150,6 @@ std::string encodeChunk(Chunk chunk) {
         writer.column(column);
     }
     return writer.compress();
-}
-
-Chunk decodeChunk(std::string_view bytes) {
-    ChunkReader reader(bytes);
-    Chunk chunk;
-    chunk.rows = reader.number(4);
-    if (chunk.rows > mostDecodedRows) {
-        damagedChunk();
-    }
-    for (auto count = reader.number(4); count > 0; --count) {
-        chunk.texts.push_back(reader.text());
-    }
-    for (auto count = reader.number(1); count > 0; --count) {
-        chunk.columns.push_back(reader.column(chunk.rows));
-    }
-    return chunk;
 }
 
 } // namespace badput

@@ -30,7 +30,4 @@ struct Chunk {
 
 /// The layout is described in docs/case-file.md.
 std::string encodeChunk(Chunk chunk);
-/// Checks the checksum and every length before trusting it. Throws `Error`.
-Chunk decodeChunk(std::string_view bytes);
-
 } // namespace badput

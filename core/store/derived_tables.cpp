@@ -2,7 +2,9 @@
 
 #include "core/model/error.h"
 #include "core/store/chunk.h"
+#include "core/store/chunk_reader.h"
 #include "core/store/fact_tables.h"
+#include "core/store/job_step_chunks.h"
 #include "core/store/number_list.h"
 
 #include <cmath>
@@ -55,14 +57,6 @@ std::vector<ActivitySlice> unpackSlices(std::string_view bytes) {
     return slices;
 }
 
-/// The members stored in `job_steps`, with the absent ranks as text.
-auto stepFields(auto& step, auto& absent) {
-    return std::tie(step.number, step.range.begin, step.range.end, step.ranks, step.wholeJob,
-                    step.data, step.comm, step.jobTokens, step.rankTokens, step.loss, absent,
-                    step.where.source, step.where.line, step.balance.work, step.balance.stageExcess,
-                    step.balance.spread, step.balance.data, step.balance.heaviestStage);
-}
-
 auto episodeFields(auto& e, auto& ranks, auto& costs) {
     return std::tie(e.cause, ranks, e.firstStep, costs, e.excess, e.worst.source, e.worst.line);
 }
@@ -107,11 +101,7 @@ std::int64_t summaryQuantum(Measure measure, const std::vector<float>& means) {
 } // namespace
 
 void writeDerived(const Database& database, const Derived& derived) {
-    Statement steps = prepareInsert(database, "job_steps", 18);
-    for (const JobStep& step : derived.steps) {
-        const std::string absent = toNumberList(step.absent);
-        insertFields(steps, stepFields(step, absent));
-    }
+    writeJobSteps(database, derived.steps);
     Statement episodes = prepareInsert(database, "rank_episodes", 7);
     for (const RankEpisode& episode : derived.episodes) {
         const std::string ranks = toNumberList(episode.ranks);
@@ -141,11 +131,7 @@ Derived readDerived(const Database& database) {
     Derived derived;
     std::string_view packed;
     std::size_t id = 0;
-    for (Statement row = database.prepare("SELECT * FROM job_steps ORDER BY rowid"); row.next();) {
-        JobStep& step = derived.steps.emplace_back();
-        readFields(row, stepFields(step, packed));
-        step.absent = fromNumberList<Rank>(packed);
-    }
+    derived.steps = readJobSteps(database);
     for (Statement row = database.prepare("SELECT * FROM rank_episodes ORDER BY rowid");
          row.next();) {
         RankEpisode& episode = derived.episodes.emplace_back();
@@ -191,7 +177,7 @@ void writeRankSummary(const Database& database, const RankSummary& summary) {
              Blob{encodeChunk(std::move(chunk))});
 }
 
-void readRankSummaries(const Database& database,
+void readRankSummaries(const Database& database, Measure measure,
                        const std::function<void(const RankSummary&)>& visit) {
     RankSummary summary;
     for (Statement row = database.prepare("SELECT * FROM rank_summaries ORDER BY rowid");
@@ -199,21 +185,23 @@ void readRankSummaries(const Database& database,
         std::string_view packed;
         StepSpan& steps = summary.steps;
         row.read(steps.range.begin, steps.range.end, steps.first, steps.last, packed);
-        const Chunk chunk = decodeChunk(packed);
-        summary.ranks.resize(chunk.rows);
-        std::ranges::transform(requiredCells(chunk, "rank"), summary.ranks.begin(),
+        ChunkReader chunk(packed);
+        std::vector<std::int64_t> cells(chunk.rows());
+        const auto cellsOf = [&](std::string_view name) -> const auto& {
+            ColumnReader* column = chunk.find(name);
+            column != nullptr ? column->read(cells) : cells.assign(cells.size(), nullCell);
+            return cells;
+        };
+        summary.ranks.resize(cells.size());
+        std::ranges::transform(cellsOf("rank"), summary.ranks.begin(),
                                [](std::int64_t cell) { return static_cast<Rank>(cell); });
-        for (const Measure measure : allOf<Measure>()) {
-            std::vector<float>& means = summary.means[measure];
-            means.assign(chunk.rows, NAN);
-            if (const Column* column = chunk.find(nameOf(measure))) {
-                std::ranges::transform(column->cells, means.begin(), [](std::int64_t cell) {
-                    return cell == nullCell
-                               ? NAN
-                               : static_cast<float>(static_cast<double>(cell) / cellsPerUnit);
-                });
-            }
-        }
+        summary.means[measure].resize(cells.size());
+        std::ranges::transform(
+            cellsOf(nameOf(measure)), summary.means[measure].begin(), [](std::int64_t cell) {
+                return cell == nullCell
+                           ? NAN
+                           : static_cast<float>(static_cast<double>(cell) * (1 / cellsPerUnit));
+            });
         visit(summary);
     }
 }

@@ -44,11 +44,20 @@ struct Table<KernelSummary> {
     }
 };
 
+template <>
+struct Table<Stray> {
+    static constexpr std::string_view name = "strays";
+    static auto fields(auto& r) {
+        return std::tie(r.where.source, r.where.line, r.message, r.isStep);
+    }
+};
+
 void writeDerived(const Database& database, const Derived& derived);
 Derived readDerived(const Database& database);
 
 void writeRankSummary(const Database& database, const RankSummary& summary);
-void readRankSummaries(const Database& database,
+/// Fills only `measure`.
+void readRankSummaries(const Database& database, Measure measure,
                        const std::function<void(const RankSummary&)>& visit);
 
 } // namespace badput

@@ -18,7 +18,8 @@ struct Table<Source> {
     static constexpr std::string_view name = "sources";
     static auto fields(auto& r) {
         return std::tie(r.id, r.name, r.path, r.fingerprint, r.format, r.bytesRead,
-                        r.counts.records, r.counts.skipped, r.counts.zoneless);
+                        r.counts.records, r.counts.skipped, r.counts.zoneless, r.seal,
+                        r.bookmark.offset, r.bookmark.line, r.bookmark.cutLine);
     }
 };
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/model/error.h"
+#include "core/model/limits.h"
 #include "core/model/records.h"
 #include "core/store/chunk.h"
+#include "core/store/chunk_reader.h"
 
 #include <span>
 #include <unordered_map>
@@ -111,60 +113,99 @@ private:
     std::int64_t lastId_ = 0;
 };
 
+template <class T>
+std::int64_t toCell(T value) {
+    if constexpr (std::same_as<T, Time>) {
+        return value.time_since_epoch().count();
+    } else if constexpr (std::same_as<T, Duration>) {
+        return value.count();
+    } else {
+        return static_cast<std::int64_t>(value);
+    }
+}
+
+template <class T>
+std::int64_t toCell(Maybe<T> value) {
+    return value ? toCell(*value) : nullCell;
+}
+
+template <class T>
+void fromCell(std::int64_t cell, T& value) {
+    if constexpr (std::same_as<T, Time>) {
+        value = Time(Duration(cell));
+    } else {
+        value = static_cast<T>(cell);
+    }
+}
+
+template <class T>
+void fromCell(std::int64_t cell, Maybe<T>& value) {
+    value = cell == nullCell ? Maybe<T>() : Maybe<T>(static_cast<T>(cell));
+}
+
 /// The texts of the rows must be interned, so that equal ones have one address.
 struct CellWriter {
     LocalIds<SourceId, SourceId> sourceIds;
     std::vector<std::string>* texts = nullptr;
     std::unordered_map<const char*, std::int64_t> textIds{};
+    std::pair<const char*, std::int64_t> lastText{};
 
-    std::int64_t operator()(SourceId source) { return sourceIds(source); }
-    std::int64_t operator()(std::string_view text) {
-        if (text.empty()) {
-            return nullCell;
-        }
-        const auto [entry, added] = textIds.try_emplace(text.data(), std::ssize(*texts));
-        if (added) {
-            texts->emplace_back(text);
-        }
-        return entry->second;
-    }
-    std::int64_t operator()(Duration duration) const { return duration.count(); }
-    std::int64_t operator()(Time time) const { return time.time_since_epoch().count(); }
-    std::int64_t operator()(SpanKind kind) const { return static_cast<std::int64_t>(kind); }
-    std::int64_t operator()(std::int64_t value) const { return value; }
     template <class T>
-    std::int64_t operator()(Maybe<T> value) const {
-        return value ? (*this)(*value) : nullCell;
+    std::int64_t operator()(T value) {
+        if constexpr (std::same_as<T, SourceId>) {
+            return sourceIds(value);
+        } else if constexpr (std::same_as<T, std::string_view>) {
+            return value.empty() ? nullCell : idOfText(value);
+        } else {
+            return toCell(value);
+        }
+    }
+
+    std::int64_t idOfText(std::string_view text) {
+        if (text.data() != lastText.first) {
+            const auto [entry, added] = textIds.try_emplace(text.data(), std::ssize(*texts));
+            if (added) {
+                texts->emplace_back(text);
+            }
+            lastText = *entry;
+        }
+        return lastText.second;
     }
 };
 
+/// Refuses whatever could index or overflow something.
 struct CellReader {
     std::span<const SourceId> sources;
     std::span<const std::string> texts;
 
-    template <class T>
-    static const T& lookUp(std::span<const T> values, std::int64_t cell) {
-        if (cell < 0 || cell >= std::ssize(values)) {
-            throw Error("a chunk refers to something that it does not hold");
+    static std::size_t below(std::size_t limit, std::int64_t cell) {
+        if (static_cast<std::size_t>(cell) >= limit) [[unlikely]] {
+            refuseDamagedChunk();
         }
-        return values[static_cast<std::size_t>(cell)];
+        return static_cast<std::size_t>(cell);
     }
 
     template <class T>
     void operator()(std::int64_t cell, T& value) const {
+        constexpr auto widest = static_cast<std::size_t>(limits::widestSpan.count());
         if constexpr (std::same_as<T, SourceId>) {
-            value = lookUp(sources, cell);
+            value = sources[below(sources.size(), cell)];
         } else if constexpr (std::same_as<T, std::string_view>) {
-            value = cell == nullCell ? std::string_view() : lookUp(texts, cell);
-        } else if constexpr (std::same_as<T, Time>) {
-            value = Time(Duration(cell));
+            value = cell == nullCell ? std::string_view() : texts[below(texts.size(), cell)];
         } else {
-            value = static_cast<T>(cell);
+            if constexpr (std::same_as<T, Time>) {
+                below(2 * widest,
+                      static_cast<std::int64_t>(static_cast<std::size_t>(cell) + widest));
+            } else if constexpr (std::same_as<T, Duration>) {
+                below(widest, cell);
+            } else if constexpr (std::same_as<T, SpanKind>) {
+                below(indexOf(SpanKind::Sample) + 1, cell);
+            } else if constexpr (std::same_as<T, Maybe<Rank>>) {
+                below(std::size_t{limits::highestRank} + 1,
+                      cell == nullCell ? 0 : cell); // Or a GPU's index.
+            }
+            fromCell(cell, value);
         }
-    }
-    template <class T>
-    void operator()(std::int64_t cell, Maybe<T>& value) const {
-        value = cell == nullCell ? Maybe<T>() : Maybe<T>(static_cast<T>(cell));
     }
 };
 
@@ -221,25 +262,27 @@ PackedChunk packRows(std::span<const std::span<const Row>> pieces) {
 /// Hands the rows to `visit` a few at a time, and returns the texts that they borrow.
 template <class Row, class Visit>
 std::vector<std::string> visitRows(const PackedChunk& packed, Visit visit) {
-    Chunk chunk = decodeChunk(packed.bytes);
-    const detail::CellReader reader{packed.info.sources, chunk.texts};
-    std::vector<const Column*> columns;
+    ChunkReader chunk(packed.bytes);
+    const detail::CellReader reader{packed.info.sources, chunk.texts()};
+    std::vector<ColumnReader*> columns;
     forEachColumn<Row>(
         [&](const char* name, auto /*member*/) { columns.push_back(chunk.find(name)); });
     std::vector<Row> rows;
-    for (std::size_t first = 0; first < chunk.rows; first += detail::rowsPerPass) {
-        rows.resize(std::min(detail::rowsPerPass, chunk.rows - first));
+    std::array<std::int64_t, detail::rowsPerPass> cells{};
+    for (std::size_t first = 0; first < chunk.rows(); first += detail::rowsPerPass) {
+        rows.resize(std::min(detail::rowsPerPass, chunk.rows() - first));
         auto next = columns.begin();
         forEachColumn<Row>([&](const char* /*name*/, auto member) {
-            if (const Column* column = *next++) {
-                for (std::size_t index = first; Row & row : rows) {
-                    reader(column->cells[index++], row.*member);
+            if (ColumnReader* column = *next++) {
+                column->read(std::span(cells).first(rows.size()));
+                for (const std::int64_t* cell = cells.data(); Row & row : rows) {
+                    reader(*cell++, row.*member);
                 }
             }
         });
         visit(std::span<const Row>(rows));
     }
-    return std::move(chunk.texts);
+    return std::move(chunk.texts());
 }
 
 template <class Row>

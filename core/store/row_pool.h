@@ -3,9 +3,11 @@
 #include "core/model/text.h"
 #include "core/store/row_chunk.h"
 
-#include <algorithm>
+#include <cmath>
 #include <functional>
+#include <numbers>
 #include <unordered_set>
+#include <utility>
 
 namespace badput {
 
@@ -18,89 +20,125 @@ public:
     explicit RowPool(Output output) : output_(std::move(output)) {}
 
     std::size_t size() const { return rows_.size(); }
+
     /// A log in order fills a chunk with a few steps. Pooling more would only outgrow the cache.
     bool holdsNarrowChunk() const {
-        return rows_.size() == mostChunkRows && bursts_.size() <= mostChunkSteps;
+        return rows_.size() == mostChunkRows && moves_ <= mostChunkSteps;
     }
 
     void add(const Row& row) {
-        if (bursts_.empty() || !continues(bursts_.back(), row)) {
-            bursts_.push_back({row.start, static_cast<std::uint32_t>(rows_.size()), 0});
+        if (!rows_.empty() && movesOn(rows_.back(), row)) {
+            ++moves_;
         }
-        ++bursts_.back().count;
         rows_.push_back(row);
         forEachColumn<Row>([&](const char* /*name*/, auto member) {
             if constexpr (std::same_as<decltype(member), std::string_view Row::*>) {
-                rows_.back().*member = intern(row.*member);
+                const std::string_view before =
+                    rows_[rows_.size() - std::min<std::size_t>(rows_.size(), 2)].*member;
+                rows_.back().*member =
+                    rows_.size() > 1 && before == row.*member ? before : intern(row.*member);
             }
         });
     }
 
     void flush() {
-        std::ranges::sort(bursts_, {}, &Burst::start);
-        for (std::span<Burst> rest = bursts_; !rest.empty();) {
-            const std::size_t count = burstsInNextChunk(rest);
-            pack(rest.first(count));
-            rest = rest.subspan(count);
+        // Within a part rows keep their order of arrival, in which line numbers and ranks count up
+        // and compress to nothing.
+        for (const Pieces& part : splitAt(cutsInTime())) {
+            pack(part);
         }
         rows_.clear();
-        bursts_.clear();
         texts_.clear();
+        moves_ = 0;
     }
 
 private:
+    using Pieces = std::vector<std::span<const Row>>;
     static constexpr std::size_t mostChunkSteps = 256;
 
-    /// Rows that arrived together and are close in time. Sorting these instead of single rows
-    /// costs almost nothing for a log that is already in order.
-    struct Burst {
-        Time start;
-        std::uint32_t first = 0;
-        std::uint32_t count = 0;
-    };
-
-    bool continues(const Burst& burst, const Row& row) const {
+    static bool movesOn(const Row& before, const Row& row) {
         if constexpr (std::same_as<Row, StepRecord>) {
-            return burst.count < mostChunkRows && row.step == rows_.back().step &&
-                   std::chrono::abs(row.start - burst.start) <= row.duration;
-        } else if constexpr (std::same_as<Row, SpanRecord>) {
-            return burst.count <
-                   mostChunkRows; // A trace is always read whole, so order gains nothing.
+            return row.step != before.step;
         } else {
-            return burst.count < mostChunkRows && row.start == burst.start;
+            // A trace is always read whole, so order gains it nothing.
+            return std::same_as<Row, MetricRecord> && row.start != before.start;
         }
     }
 
-    std::size_t burstsInNextChunk(std::span<const Burst> bursts) const {
-        std::unordered_set<StepNumber> steps;
-        std::size_t rows = 0;
-        std::size_t count = 0;
-        for (const Burst& burst : bursts) {
-            if constexpr (std::same_as<Row, StepRecord>) {
-                steps.insert(rows_[burst.first].step);
+    /// The sweep holds a chunk's steps for all ranks of the run, so a chunk of few ranks is short.
+    std::size_t mostRows() const {
+        if constexpr (std::same_as<Row, StepRecord>) {
+            std::unordered_set<Rank> ranks;
+            for (auto row = rows_.begin();
+                 row != rows_.end() && ranks.size() * mostChunkSteps < mostChunkRows; ++row) {
+                if (row == rows_.begin() || row->rank != (row - 1)->rank) {
+                    ranks.insert(*row->rank);
+                }
             }
-            rows += burst.count;
-            if (rows > mostChunkRows || steps.size() > mostChunkSteps) {
-                break;
-            }
-            ++count;
+            return ranks.size() * mostChunkSteps;
+        } else {
+            return mostChunkRows;
         }
-        return count;
     }
 
-    void pack(std::span<Burst> bursts) const {
-        // Back in the order of arrival, line numbers and ranks count up and compress to nothing.
-        std::ranges::sort(bursts, {}, &Burst::first);
-        std::vector<std::span<const Row>> pieces;
-        for (const Burst& burst : bursts) {
-            const auto piece = std::span(rows_).subspan(burst.first, burst.count);
-            if (!pieces.empty() && std::to_address(pieces.back().end()) == piece.data()) {
-                pieces.back() = {pieces.back().data(), pieces.back().size() + piece.size()};
-            } else {
-                pieces.push_back(piece);
+    /// Quantiles of a sample, with room for its error. Sorting every row would cost more than
+    /// parsing it.
+    std::vector<Time> cutsInTime() const {
+        const std::size_t most = mostRows();
+        if (moves_ == 0 || rows_.size() <= most) {
+            return {};
+        }
+        const std::size_t parts = rows_.size() * 9 / (most * 8) + 1;
+        std::vector<Time> sample(std::min(rows_.size(), std::max<std::size_t>(16 * parts, 8192)));
+        for (std::size_t i = 0; i < sample.size(); ++i) {
+            // The golden ratio keeps the sample out of step with files of equal length.
+            const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+            sample[i] =
+                rows_[static_cast<std::size_t>(place * static_cast<double>(rows_.size()))].start;
+        }
+        std::ranges::sort(sample);
+        std::vector<Time> cuts(parts - 1);
+        for (std::size_t i = 0; i < cuts.size(); ++i) {
+            cuts[i] = sample[(i + 1) * sample.size() / parts];
+        }
+        return cuts;
+    }
+
+    std::vector<Pieces> splitAt(const std::vector<Time>& cuts) const {
+        std::vector<Pieces> parts(cuts.size() + 1);
+        for (auto first = rows_.begin(); first != rows_.end();) {
+            const auto above = std::ranges::upper_bound(cuts, first->start);
+            const Time low = above == cuts.begin() ? Time::min() : *(above - 1);
+            const Time high = above == cuts.end() ? Time::max() : *above;
+            const auto end = cuts.empty()
+                                 ? rows_.end()
+                                 : std::find_if(first + 1, rows_.end(), [&](const Row& row) {
+                                       return row.start < low || row.start >= high;
+                                   });
+            parts[static_cast<std::size_t>(above - cuts.begin())].emplace_back(
+                std::exchange(first, end), end);
+        }
+        return parts;
+    }
+
+    void pack(const Pieces& part) const {
+        Pieces pieces;
+        std::size_t room = mostChunkRows;
+        for (std::span<const Row> rest : part) {
+            while (!rest.empty()) {
+                const std::size_t taken =
+                    pieces.emplace_back(rest.first(std::min(room, rest.size()))).size();
+                rest = rest.subspan(taken);
+                room -= taken;
+                if (room == 0) {
+                    output_(packRows<Row>(std::exchange(pieces, {})));
+                    room = mostChunkRows;
+                }
             }
         }
-        output_(packRows<Row>(pieces));
+        if (!pieces.empty()) {
+            output_(packRows<Row>(pieces));
+        }
     }
 
     std::string_view intern(std::string_view text) {
@@ -113,7 +151,7 @@ private:
 
     Output output_;
     std::vector<Row> rows_;
-    std::vector<Burst> bursts_;
+    std::size_t moves_ = 0; ///< How often a row began another step or instant.
     std::unordered_set<std::string, TextHash, std::equal_to<>> texts_;
 };
 

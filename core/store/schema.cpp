@@ -14,7 +14,8 @@ constexpr const char* factAndUserTables = R"(
 CREATE TABLE meta(key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE user_settings(key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE sources(id INTEGER PRIMARY KEY, name TEXT, path TEXT, fingerprint TEXT, format TEXT,
-    bytes_read INTEGER, records INTEGER, skipped INTEGER, zoneless INTEGER);
+    bytes_read INTEGER, records INTEGER, skipped INTEGER, zoneless INTEGER, seal TEXT,
+    bookmark_byte INTEGER, bookmark_line INTEGER, bookmark_cut INTEGER);
 CREATE TABLE problems(source INTEGER, line INTEGER, message TEXT);
 CREATE TABLE excerpts(source INTEGER, line INTEGER, text TEXT, PRIMARY KEY(source, line))
     WITHOUT ROWID;
@@ -58,12 +59,11 @@ CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns 
     row_count INTEGER, sources TEXT, data BLOB);
 )";
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 14> derivedTables{{
-    {"job_steps", "step INTEGER, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, "
-                  "whole_job INTEGER, data_ns INTEGER, comm_ns INTEGER, job_tokens INTEGER, "
-                  "rank_tokens INTEGER, loss_e9 INTEGER, absent_ranks TEXT, source INTEGER, "
-                  "line INTEGER, work_ns INTEGER, stage_excess_ns INTEGER, spread_ns INTEGER, "
-                  "slowest_data_ns INTEGER, heaviest_stage INTEGER"},
+constexpr std::array<std::pair<std::string_view, std::string_view>, 17> derivedTables{{
+    {"job_step_chunks", "data BLOB"},
+    {"job_steps", "step INTEGER, start_ns INTEGER, end_ns INTEGER, ranks INTEGER, loss_e9 INTEGER"},
+    {"strays", "source INTEGER, line INTEGER, message TEXT, is_step INTEGER"},
+    {"diagnoses", "key TEXT PRIMARY KEY, value TEXT"},
     {"rank_episodes", "cause TEXT, ranks TEXT, first_job_step INTEGER, costs_ns TEXT, excess REAL, "
                       "source INTEGER, line INTEGER"},
     {"step_ranks", "rank INTEGER PRIMARY KEY"},

@@ -14,6 +14,8 @@ constexpr int caseFormatVersion = 1;
 namespace meta {
 constexpr std::string_view title = "title";
 constexpr std::string_view inputs = "inputs";
+constexpr std::string_view importers = "importers";
+constexpr std::string_view part = "part";
 constexpr std::string_view analysisVersion = "analysis_version";
 } // namespace meta
 

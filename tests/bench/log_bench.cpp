@@ -9,11 +9,22 @@
 namespace badput::bench {
 namespace {
 
-/// A Megatron job's output: each step has its line, twelve timers, and a line from each of 64
+void viewConsoleLog(benchmark::State& state, const std::string& search) {
+    const TemporaryFile log = TemporaryFile::scratch();
+    writeConsoleLog(log.path(), state.range(0));
+    Progress progress;
+    const auto run = Run::open(std::vector{log.path()}, {}, progress);
+    while (state.KeepRunning()) {
+        benchmark::DoNotOptimize(run->log({{}, run->history().window.middle(), search}, progress));
+    }
+}
+
+} // namespace
+
+/// Each step has its line, twelve timers, and a line from each of 64
 /// ranks.
-TemporaryFile writeConsoleLog(std::int64_t steps) {
-    TemporaryFile file = TemporaryFile::scratch();
-    TextOutput output(file.path());
+void writeConsoleLog(const Path& file, std::int64_t steps) {
+    TextOutput output(file);
     output.write(" 0: using world size: 64, data-parallel size: 64\n");
     for (std::int64_t step = 1; step <= steps; ++step) {
         const std::string stamp =
@@ -41,29 +52,11 @@ TemporaryFile writeConsoleLog(std::int64_t steps) {
         output.write(text);
     }
     output.finish();
-    sync();
-    return file;
 }
-
-void importConsoleLog(benchmark::State& state) {
-    timeReport(state, writeConsoleLog(state.range(0)).path(), false);
-}
-
-void viewConsoleLog(benchmark::State& state, const std::string& search) {
-    const TemporaryFile log = writeConsoleLog(state.range(0));
-    Progress progress;
-    const auto run = Run::open(std::vector{log.path()}, {}, progress);
-    while (state.KeepRunning()) {
-        benchmark::DoNotOptimize(run->log({{}, run->history().window.middle(), search}, progress));
-    }
-}
-
-} // namespace
 
 void registerLogBenches() {
     for (auto* bench :
-         {benchmark::RegisterBenchmark("log_import", importConsoleLog)->Arg(25'000),
-          benchmark::RegisterBenchmark("log_page", viewConsoleLog, ""),
+         {benchmark::RegisterBenchmark("log_page", viewConsoleLog, ""),
           benchmark::RegisterBenchmark("log_search", viewConsoleLog, "shard 123456 of")}) {
         bench->Arg(250'000)->UseRealTime()->Unit(benchmark::kMillisecond)->Iterations(1);
     }

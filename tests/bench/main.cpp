@@ -1,26 +1,48 @@
 #include "tests/bench/benches.h"
 
-#include <cstdlib>
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
 #include <iostream>
+#include <map>
+
+namespace badput::bench {
+namespace {
+
+/// False if there is no such tool.
+bool runTool(const std::vector<std::string>& words) {
+    static const std::map<std::string, void (*)(const Path&)> onEachFile{{"lines", passOverLines},
+                                                                         {"trace", passOverTrace},
+                                                                         {"scan", scanTables},
+                                                                         {"window", timeWindow}};
+    if (const auto tool = onEachFile.find(words[0]); tool != onEachFile.end()) {
+        std::for_each(words.begin() + 1, words.end(), tool->second);
+    } else if (words[0] == "write-trace" && words.size() == 4) {
+        writeTrace(words[1], std::stoi(words[2]), std::stoi(words[3]));
+    } else if (words[0] == "write-log" && words.size() == 3) {
+        writeConsoleLog(words[1], std::stoi(words[2]));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+} // namespace
+} // namespace badput::bench
 
 int main(int argc, char** argv) {
     using namespace badput;
     benchmark::Initialize(&argc, argv);
-    if (argc > 2 || (argc == 2 && !std::filesystem::is_regular_file(argv[1]))) {
-        std::cerr << "usage: packaging/bench [EVENTS.jsonl] [--benchmark_filter=REGEX]\n";
-        return 2;
+    if (argc > 1) {
+        return bench::runTool({argv + 1, argv + argc}) ? 0 : 2;
     }
-    // The benchmarks clear the cache, which must not be the user's.
-    const TemporaryFile name = TemporaryFile::scratch();
-    const Path cache = name.path().string() + ".cache";
-    setenv("XDG_CACHE_HOME", cache.c_str(), 1);
-    if (argc == 2) {
-        bench::registerImportBenches(argv[1]);
-    }
+    // The benchmarks fill a cache, which must not be the user's.
+    const TemporaryFile cache =
+        TemporaryFile::folderBeside(std::filesystem::temp_directory_path() / "cache");
+    setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
     bench::registerLogBenches();
     bench::registerTraceBenches();
     bench::registerDetectionBenches();
     benchmark::RunSpecifiedBenchmarks();
-    std::filesystem::remove_all(cache);
     return 0;
 }

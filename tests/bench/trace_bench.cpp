@@ -12,22 +12,6 @@
 namespace badput::bench {
 namespace {
 
-/// A simulated step is about 2,900 spans in 0.9 MB.
-TemporaryFile writeTrace(std::int64_t steps) {
-    TemporaryFile file = TemporaryFile::scratch();
-    TextOutput output(file.path());
-    const Scenario scenario = demoScenario();
-    simulateTrace(scenario, {scenario.start, 1, static_cast<int>(steps)}, 0,
-                  [&](std::string_view text) { output.write(text); });
-    output.finish();
-    sync(); // Or the disk would still be busy with it while it is timed.
-    return file;
-}
-
-void importTrace(benchmark::State& state) {
-    timeReport(state, writeTrace(state.range(0)).path(), false);
-}
-
 /// Random zooms from the whole trace to a microsecond, each followed by pans.
 void panAndZoom(benchmark::State& state) {
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -35,7 +19,9 @@ void panAndZoom(benchmark::State& state) {
     const QApplication application(argc, nullptr);
     ui::prepareApplication();
     Progress progress;
-    const auto run = Run::open(std::vector{writeTrace(state.range(0)).path()}, {}, progress);
+    const TemporaryFile file = TemporaryFile::scratch();
+    writeTrace(file.path(), 0, static_cast<int>(state.range(0)));
+    const auto run = Run::open(std::vector{file.path()}, {}, progress);
     ui::Session session;
     ui::TraceView view(session);
     session.open(ui::Results::of(run, run->history().window));
@@ -67,13 +53,15 @@ void panAndZoom(benchmark::State& state) {
 
 } // namespace
 
+void writeTrace(const Path& file, int rank, int steps) {
+    TextOutput output(file);
+    const Scenario scenario = demoScenario();
+    simulateTrace(scenario, {scenario.start, 1, steps}, rank,
+                  [&](std::string_view text) { output.write(text); });
+    output.finish();
+}
+
 void registerTraceBenches() {
-    benchmark::RegisterBenchmark("trace_import", importTrace)
-        ->Arg(1100)
-        ->Arg(5500)
-        ->UseRealTime()
-        ->Unit(benchmark::kMillisecond)
-        ->Iterations(1);
     benchmark::RegisterBenchmark("trace_pan_and_zoom", panAndZoom)
         ->Arg(3500)
         ->UseRealTime()

@@ -1,4 +1,5 @@
 #include "core/io/sqlite.h"
+#include "core/run/user_settings.h"
 #include "core/store/case_file.h"
 #include "tests/support/fixtures.h"
 
@@ -12,7 +13,7 @@ class CaseFileTest : public QObject {
         const Folder inputs;
         Progress progress;
         importCase(std::vector{inputs.write("events.jsonl", events).parent_path()},
-                   folder.path() / "run.badput", settings, progress, 2);
+                   folder.path() / "run.badput", {settings}, progress);
         return folder.path() / "run.badput";
     }
 
@@ -56,7 +57,7 @@ private slots:
         cancelled.cancel();
         QVERIFY_THROWS_EXCEPTION(
             Cancelled,
-            importCase(std::vector{inputs.write("a", failedRun().text())}, file, {}, cancelled, 2));
+            importCase(std::vector{inputs.write("a", failedRun().text())}, file, {}, cancelled));
         QCOMPARE(folder.names(), std::vector<std::string>{"run.badput"});
         QCOMPARE(readFile(file), before);
     }
@@ -76,7 +77,7 @@ private slots:
         const Folder folder;
         folder.write("a.jsonl", failedRun().text());
         const CaseLocation location = openRun(folder.path())->location();
-        saveUserSettings(location.settingsFile, {{"gpus", "16"}});
+        changeUserSettings(location.settingsFile, {}, {{"gpus", "16"}});
         std::filesystem::resize_file(location.file, 100);
         COMPARE_JSON(reportOfPath(folder.path()),
                      R"({"run":{"gpus":16},"run_origins":{"gpus":"user"}})");

@@ -62,8 +62,9 @@ private slots:
         }
         pool.flush();
         QCOMPARE(chunks.size(), 3U);
-        QCOMPARE(chunks[0].rows, 3 * 256);
-        QCOMPARE(chunks[1].range.begin, Time(std::chrono::seconds(256)));
+        for (const ChunkInfo& chunk : chunks) {
+            QVERIFY(chunk.range.length() <= std::chrono::seconds(256));
+        }
         QVERIFY(std::ranges::is_permutation(in, out));
     }
 };

@@ -33,7 +33,7 @@ std::string readFile(const Path& path) {
 std::shared_ptr<const Run> openRun(const Path& path, const UserSettings& settings,
                                    unsigned threads) {
     Progress progress;
-    return Run::open(std::vector{path}, settings, progress, threads);
+    return Run::open(std::vector{path}, settings, progress, {threads});
 }
 
 Json reportJson(const Run& run) {

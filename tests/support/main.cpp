@@ -1,9 +1,14 @@
 #include "tests/support/suite.h"
+
+#include <QCoreApplication>
+#include <QLoggingCategory>
+#include <QTemporaryDir>
+
+#ifdef QT_WIDGETS_LIB
 #include "ui/window/main_window.h"
 
 #include <QApplication>
-#include <QLoggingCategory>
-#include <QTemporaryDir>
+#endif
 
 namespace badput::test {
 
@@ -26,10 +31,14 @@ int main(int argc, char** argv) {
         qputenv("RC_PARAMS", "seed=1 max_success=200");
     }
     QLoggingCategory::setFilterRules("default.warning=false"); // The offscreen platform is noisy.
+#ifdef QT_WIDGETS_LIB
     const QApplication application(argc, argv);
     badput::ui::prepareApplication();
+#else
+    const QCoreApplication application(argc, argv);
+#endif
 
-    QStringList arguments = QApplication::arguments();
+    QStringList arguments = QCoreApplication::arguments();
     const QString wanted = arguments.size() > 1 ? arguments.takeAt(1) : QString();
     int run = 0;
     int failures = 0;

@@ -1,8 +1,10 @@
 #include "ui/common/session.h"
 
 #include "core/analysis/views/timeline.h"
+#include "core/run/user_settings.h"
 
 #include <QAction>
+#include <QScopedValueRollback>
 #include <QWidget>
 
 namespace badput::ui {
@@ -35,6 +37,14 @@ void Session::open(Results results) {
     replaceWhole(std::move(results));
 }
 
+void Session::advance(Results results) {
+    const QScopedValueRollback advancing(advancing_, true);
+    if (!view_.selection) {
+        view_.focus = sameFocusIn(report(), view_.focus, *results.report);
+    }
+    replaceWhole(std::move(results));
+}
+
 void Session::replaceWhole(Results results) {
     reportJob_.cancel();
     inspected_.reset();
@@ -43,7 +53,8 @@ void Session::replaceWhole(Results results) {
     std::erase_if(history_, [](const View& view) { return view.trace.has_value(); });
     const bool showedAll = !isOpen() || zoom() == window();
     // Other clocks or another experiment make other incidents.
-    if (isOpen() && results.run && results.run->history().assembly != run()->history().assembly) {
+    if (!advancing_ && isOpen() && results.run &&
+        results.run->history().assembly != run()->history().assembly) {
         view_.focus = {};
         view_.selection.reset();
         history_.clear();
@@ -285,7 +296,7 @@ void Session::applySettings(const UserSettings& settings) {
                                                    : window),
                              QString());
             try {
-                saveUserSettings(run->location().settingsFile, settings);
+                changeUserSettings(run->location().settingsFile, run->userSettings(), settings);
             } catch (const std::runtime_error& error) {
                 result.second = QString("The settings apply, but were not saved: ") + error.what();
             }

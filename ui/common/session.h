@@ -30,6 +30,12 @@ public:
     void open(Results results);
     void close() { open({}); }
 
+    /// Takes the same run with more records, and keeps the user's place in it.
+    void advance(Results results);
+
+    /// True during the `runChanged` that `advance` causes.
+    bool advancing() const { return advancing_; }
+
     const std::shared_ptr<const Run>& run() const { return whole_.run; }
     const Results& whole() const { return whole_; }
     /// For the selection or, without one, the window. It follows a new selection after a moment.
@@ -128,6 +134,7 @@ private:
     std::vector<View> history_;
     std::vector<UserSettings> earlierSettings_;
     Gesture lastGesture_ = Gesture::Single;
+    bool advancing_ = false;
     QElapsedTimer sinceGesture_;
     std::vector<TimeRange> lit_;
     std::vector<TimeRange> marked_;

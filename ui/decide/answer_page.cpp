@@ -34,7 +34,9 @@ AnswerPage::AnswerPage(Session& session, const QString& name)
     connect(&session, &Session::reportChanged, this, &AnswerPage::ask);
     connect(&session, &Session::runChanged, this, [this] {
         job_.cancel();
-        view_->showMessage({});
+        if (!session_->advancing()) {
+            view_->showMessage({});
+        }
     });
     connect(&job_, &LatestJob::failed, this,
             [this](const QString& message) { view_->showMessage(message, "infra"); });
@@ -99,9 +101,12 @@ void AnswerPage::save() {
     dialog->setDefaultSuffix("html");
     connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) {
         try {
-            session_->run()->writeOutput(toPath(file),
-                                         renderDocument(document(), documentFormatOf(toPath(file)),
-                                                        session_->results(), false));
+            Progress unused; // An answer's charts hold their own data.
+            session_->run()->writeOutput(
+                toPath(file),
+                renderDocument(document(), documentFormatOf(toPath(file)),
+                               prepareFigures(document(), session_->results(), unused),
+                               session_->report(), false));
         } catch (const Error& error) {
             emit session_->failed(error.what());
         }

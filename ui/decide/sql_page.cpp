@@ -56,6 +56,9 @@ SqlPage::SqlPage(Session& session)
     connect(&job_, &LatestJob::failed, this,
             [this](const QString& message) { stop(message.left(1).toUpper() + message.mid(1)); });
     connect(&session, &Session::runChanged, this, [this] {
+        if (session_->advancing()) {
+            return;
+        }
         rows_->setTable({});
         stop(
             "The views are steps, job_steps, spans, metrics, states, incidents, losses and ranks.");

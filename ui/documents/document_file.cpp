@@ -9,20 +9,27 @@
 
 namespace badput::ui {
 
-std::string renderDocument(Document document, DocumentFormat format, const Results& results,
-                           bool anonymous) {
+std::vector<Slide> prepareFigures(const Document& document, const Results& results,
+                                  Progress& progress) {
+    std::vector<Slide> figures;
+    for (const auto& item : document) {
+        if (const auto* figure = std::get_if<Figure>(&item)) {
+            figures.emplace_back(Slide::within(*figure, results, 900)).prepare({}, progress);
+        }
+    }
+    return figures;
+}
+
+std::string renderDocument(Document document, DocumentFormat format, std::span<const Slide> figures,
+                           const Report& report, bool anonymous) {
     std::optional<LabelRenaming> renaming;
     if (anonymous) {
-        const Anonymiser anonymiser(*results.report);
+        const Anonymiser anonymiser(report);
         anonymiser.apply(document);
         renaming.emplace(anonymiser);
     }
-    const auto slideOf = [&](const Figure& figure) {
-        Progress progress;
-        Slide slide = Slide::within(figure, results, 900);
-        slide.prepare({}, progress);
-        return slide;
-    };
+    std::size_t drawn = 0;
+    const auto slideOf = [&](const Figure& /*figure*/) { return figures[drawn++]; };
     if (format == DocumentFormat::Pdf) {
         return writePdfPages(document, slideOf).toStdString();
     }

@@ -1,12 +1,17 @@
 #pragma once
 
 #include "core/report/document.h"
+#include "ui/charts/slide.h"
 #include "ui/common/session.h"
 
 namespace badput::ui {
 
-/// The content of a file that holds a document with its charts. On the GUI thread only.
-std::string renderDocument(Document document, DocumentFormat format, const Results& results,
-                           bool anonymous);
+/// A document's charts, in order. It reads the store, so the window calls it in a job.
+std::vector<Slide> prepareFigures(const Document& document, const Results& results,
+                                  Progress& progress);
+
+/// The content of a file that holds a document with those charts. On the GUI thread only.
+std::string renderDocument(Document document, DocumentFormat format, std::span<const Slide> figures,
+                           const Report& report, bool anonymous);
 
 } // namespace badput::ui

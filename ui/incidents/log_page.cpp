@@ -122,7 +122,13 @@ LogView::LogView(Session& session)
                                           (row->stamped ? " at " : " at about ") +
                                           qs(formatTime(row->time, 3) + '\n' + row->text));
             });
-    connect(&session, &Session::runChanged, this, [this] {
+    connect(&session, &Session::runChanged, this, [this, sources = std::size_t()]() mutable {
+        // A reader keeps their page while the files grow, unless new files have renumbered its
+        // sources.
+        const std::size_t now = session_->isOpen() ? session_->run()->sources().size() : 0;
+        if (std::exchange(sources, now) == now && session_->advancing() && isVisible()) {
+            return;
+        }
         job_.cancel();
         query_.reset();
         take({});

@@ -16,7 +16,9 @@ TimeView::TimeView(Session& session) : session_(&session) {
     connect(&job_, &LatestJob::failed, &session, &Session::failed);
     connect(&session, &Session::runChanged, this, [this] {
         job_.cancel();
-        forget();
+        if (!session_->advancing()) {
+            forget();
+        }
         refresh();
     });
     connect(&session, &Session::zoomChanged, this, &TimeView::refresh);

@@ -140,8 +140,8 @@ QByteArray ExportDialog::content() const {
         return renderPicture(slide_, static_cast<PictureFormat>(format), chosenTheme());
     }
     return QByteArray::fromStdString(
-        isPostMortem() ? renderDocument(postMortem(), static_cast<DocumentFormat>(format),
-                                        slide_.results, anonymous_->isChecked())
+        isPostMortem() ? renderDocument(postMortem(), static_cast<DocumentFormat>(format), figures_,
+                                        *slide_.results.report, anonymous_->isChecked())
                        : writeReport(*slide_.results.report, static_cast<ReportFormat>(format)));
 }
 
@@ -177,14 +177,18 @@ void ExportDialog::prepare() {
     const TimeRange range = session_->selection().value_or(
         kind == RunChart::Waterfall ? session_->window() : session_->zoom());
     job_.request(
-        [run = session_->run(), wanted, range, options = heatmap_](Progress& progress) {
+        [run = session_->run(), wanted, range, options = heatmap_,
+         document = isPostMortem()](Progress& progress) {
             Slide slide = wanted;
             slide.results = Results::of(run, range);
             slide.prepare(options, progress);
-            return slide;
+            return std::pair(
+                slide,
+                prepareFigures(document ? writePostMortem(*slide.results.report, {}) : Document(),
+                               slide.results, progress));
         },
-        [this](Slide slide) {
-            slide_ = std::move(slide);
+        [this](std::pair<Slide, std::vector<Slide>> prepared) {
+            std::tie(slide_, figures_) = std::move(prepared);
             showPreview();
         });
 }

@@ -49,6 +49,7 @@ private:
     HeatmapOptions heatmap_;
     std::optional<Slide> other_;
     Slide slide_;
+    std::vector<Slide> figures_; ///< Of the post-mortem.
     QComboBox* what_;
     QComboBox* format_;
     QComboBox* theme_;

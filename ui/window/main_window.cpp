@@ -1,5 +1,7 @@
 #include "ui/window/main_window.h"
 
+#include "core/io/cache.h"
+#include "core/model/units.h"
 #include "core/report/phrases.h"
 #include "core/run/trace_export.h"
 #include "core/run/window_bounds.h"
@@ -8,6 +10,7 @@
 #include "ui/common/widgets.h"
 #include "ui/evidence/note_dialog.h"
 #include "ui/window/export_dialog.h"
+#include "ui/window/follower.h"
 #include "ui/window/help_dialogs.h"
 #include "ui/window/mapping_dialog.h"
 #include "ui/window/run_page.h"
@@ -60,7 +63,9 @@ void prepareApplication() {
 }
 
 MainWindow::MainWindow()
-    : pages_(new QStackedWidget), start_(new StartPage), runPage_(new RunPage(session_)) {
+    : pages_(new QStackedWidget), start_(new StartPage), runPage_(new RunPage(session_)),
+      follower_(new Follower(session_)) {
+    runPage_->addBanner(follower_);
     setAcceptDrops(true);
     pages_->setObjectName("page");
     pages_->addWidget(start_);
@@ -126,7 +131,7 @@ void MainWindow::open(const OpenRequest& request) {
         [request](Progress& progress) {
             const auto run =
                 Run::open(request.demo ? std::vector{prepareDemo(progress)} : request.paths,
-                          request.settings, progress, request.threads);
+                          request.settings, progress, request.options);
             return Results::of(
                 run, parseWindow(request.from, request.to, run->history(), currentTime()));
         },
@@ -137,9 +142,17 @@ void MainWindow::open(const OpenRequest& request) {
             runPage_->showOverview();
             showPage(runPage_);
             session_.open(std::move(results));
+            follow(request_.options.following);
         });
     start_->showProgress(opening_, Progress());
     progressTimer_.start(50);
+}
+
+void MainWindow::follow(bool on) {
+    const bool possible = !request_.demo && !session_.run()->location().settingsFile.empty();
+    followAction_->setEnabled(possible);
+    followAction_->setChecked(on && possible);
+    on&& possible ? follower_->start(request_.paths, request_.options.threads) : follower_->stop();
 }
 
 void MainWindow::openPaths(const QStringList& paths) {
@@ -150,6 +163,7 @@ void MainWindow::openPaths(const QStringList& paths) {
 
 void MainWindow::showStart(const QString& failure) {
     openJob_.cancel();
+    follower_->stop();
     session_.close();
     start_->showChoices(failure.left(1).toUpper() + failure.mid(1));
     showPage(start_);
@@ -278,6 +292,22 @@ void MainWindow::addFileMenu() {
                  [this] { askWhereToSaveCase(); });
     addRunAction(menu, "&Export…", {QKeySequence("Ctrl+E")}, [this] { showExport(); });
     addRunAction(menu, "Export a trace for &Perfetto…", {}, [this] { askWhereToSaveTrace(); });
+    menu.addSeparator();
+    followAction_ = addRunAction(menu, "Fo&llow the files as they grow", {QKeySequence("Ctrl+L")},
+                                 [this] { follow(followAction_->isChecked()); });
+    followAction_->setCheckable(true);
+    menu.addAction("Clear the cac&he", this, [this] {
+        saveJob_.request(
+            [](Progress&) { return trimCache(0, currentTime() - std::chrono::hours(1)); },
+            [this](std::int64_t freed) {
+                showDialog(makeMessageDialog("Cache",
+                                             "Freed " +
+                                                 qs(formatBytes(static_cast<double>(freed))) +
+                                                 ". What was opened in the last hour stays, and so "
+                                                 "do all notes and settings.",
+                                             this));
+            });
+    });
     menu.addSeparator();
     addRunAction(menu, "&Close the run", {QKeySequence("Ctrl+W")}, [this] { showStart({}); });
     menu.addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);

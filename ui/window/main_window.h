@@ -11,6 +11,7 @@ class QStackedWidget;
 
 namespace badput::ui {
 
+class Follower;
 class RunPage;
 class StartPage;
 
@@ -20,7 +21,7 @@ struct OpenRequest {
     UserSettings settings{};
     std::string from{};
     std::string to{};
-    unsigned threads = coreCount();
+    OpenOptions options{};
 };
 
 /// Sets the names, font, icon and theme that the window needs. Call once, before making one.
@@ -52,6 +53,7 @@ private:
                           std::function<void()> act);
 
     void openPaths(const QStringList& paths);
+    void follow(bool on);
     void askForInput(QFileDialog::FileMode mode);
     using Save = std::function<void(const Run&, const Path&, Progress&)>;
     void askWhereToSave(const QString& title, const QString& name, const Save& save);
@@ -69,7 +71,9 @@ private:
     QStackedWidget* pages_;
     StartPage* start_;
     RunPage* runPage_;
+    Follower* follower_;
     QList<QAction*> runActions_;
+    QAction* followAction_ = nullptr;
     QString opening_;
     OpenRequest request_; ///< The latest.
     QTimer progressTimer_;

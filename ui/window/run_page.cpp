@@ -163,6 +163,10 @@ const HeatmapOptions& RunPage::heatmapOptions() const {
     return heatmap_->options();
 }
 
+void RunPage::addBanner(QWidget* banner) {
+    static_cast<QVBoxLayout*>(layout())->insertWidget(1, banner);
+}
+
 void RunPage::showOverview() {
     tabs_->setCurrentIndex(0);
 }

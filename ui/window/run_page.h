@@ -21,6 +21,10 @@ public:
 
     const HeatmapOptions& heatmapOptions() const;
     void showOverview();
+
+    /// Below the header.
+    void addBanner(QWidget* banner);
+
     void showSources();
     /// False if the page that shows has no search of its own.
     bool searchPage();

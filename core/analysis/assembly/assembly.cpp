@@ -177,6 +177,21 @@ private:
     Time firstBegin_ = Time::max();
 };
 
+void leaveOutStrays(const std::vector<Stray>& strays, Assembly& assembly) {
+    std::set<SourceLine> others;
+    for (const Stray& stray : strays) {
+        if (stray.isStep) {
+            assembly.dropped[stray.where.source].emplace_back(stray.where.line, stray.where.line);
+        } else {
+            others.insert(stray.where);
+        }
+    }
+    const auto isStray = [&](const auto& record) { return others.contains(record.where); };
+    std::erase_if(assembly.facts.jobs, isStray);
+    std::erase_if(assembly.facts.phases, isStray);
+    std::erase_if(assembly.facts.faults, isStray);
+}
+
 /// A host's kernel log covers other jobs too.
 void screenKernelFaults(Assembly& assembly, std::span<const Source> sources) {
     const HostNames names(assembly);
@@ -251,6 +266,7 @@ Assembly assemble(const CaseFile& file, const UserSettings& user) {
         assembler.add(*chosen[i], i + 1 < chosen.size() ? chosen[i + 1] : nullptr);
     }
     screenKernelFaults(assembly, sources);
+    leaveOutStrays(file.strays(), assembly);
     facts.arguments.clear();
     return assembly;
 }

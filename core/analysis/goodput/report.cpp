@@ -7,6 +7,7 @@
 #include "core/analysis/statistics.h"
 
 #include <cmath>
+#include <future>
 
 namespace badput {
 namespace {
@@ -201,17 +202,21 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
     report.knowsGpus = history.settings.weighsGpus();
     report.knowsPrice = history.settings.priced();
 
+    // The other pass over the steps goes beside this one.
+    auto steps = std::async(std::launch::async, countSteps, std::cref(history), report.window);
     Tally tally(history, report.window);
     report.states = tally.states;
     report.accounted = tally.accounted();
     report.notTraining = report.accounted - tally.states[State::Training];
-    report.missingForMfu = findMissingForMfu(history, report, capacity);
+    if (!tally.useful || tally.states[State::Training].time == Duration()) {
+        report.missingForMfu = findMissingForMfu(history, report, capacity);
+    }
     if (!report.missingForMfu.empty()) {
         tally.useful.reset();
     }
     report.goodput = goodputOf(tally);
     report.overheads = overheadsOf(tally);
-    report.steps = countSteps(history, report.window);
+    report.steps = steps.get();
     report.throughput = throughputOf(tally, report.knowsGpus);
     report.waterfall = buildWaterfall(history, tally);
     if (history.silent()) {

@@ -16,6 +16,7 @@ struct Capacity {
     std::string formula;             ///< How a step's FLOPs are counted, or empty.
 
     std::optional<double> plannedTokens() const { return tokensPerStep_; }
+    bool hasFixedFlops() const { return flopsPerStep_.has_value(); }
     std::optional<double> tokensOf(const JobStep& step) const;
     std::optional<double> flopsOf(const JobStep& step) const;
     /// What the user must still give before MFU is known, each with an example.

@@ -79,18 +79,19 @@ History buildHistory(const Assembly& assembly, const Derived& derived, bool trac
         history.window = {}; // A fabric can be accepted before any job has run on it.
     }
     if (history.window.end < history.window.begin && !facts.kernels.empty()) {
-        throw Error("holds figures for kernels, but no timeline. Open it together with a trace of "
-                    "the run, such as an SQLite export or `nsys stats -r cuda_gpu_trace`");
+        throw NothingToShow(
+            "holds figures for kernels, but no timeline. Open it together with a trace of "
+            "the run, such as an SQLite export or `nsys stats -r cuda_gpu_trace`");
     }
     if (history.window.end < history.window.begin) {
-        throw Error(fmt::format("nothing says when the job ran{}. Open it together with the job's "
-                                "own output, its sacct rows or its step log",
-                                facts.faults.empty()
-                                    ? ""
-                                    : fmt::format(", but there {} {}, the first: {}",
-                                                  facts.faults.size() == 1 ? "is" : "are",
-                                                  formatCount(std::ssize(facts.faults), "fault"),
-                                                  history.faults.front().title())));
+        throw NothingToShow(fmt::format(
+            "nothing says when the job ran{}. Open it together with the job's "
+            "own output, its sacct rows or its step log",
+            facts.faults.empty() ? ""
+                                 : fmt::format(", but there {} {}, the first: {}",
+                                               facts.faults.size() == 1 ? "is" : "are",
+                                               formatCount(std::ssize(facts.faults), "fault"),
+                                               history.faults.front().title())));
     }
     for (Attempt& attempt : history.attempts) {
         if (const LoggedAttempt* logged = assembly.attemptAt(attempt.range.begin)) {

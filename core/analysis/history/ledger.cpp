@@ -1,6 +1,7 @@
 #include "core/analysis/history/ledger.h"
 
 #include "core/analysis/history/phases.h"
+#include "core/model/large_vector.h"
 #include "core/model/limits.h"
 
 #include <utility>
@@ -14,6 +15,11 @@ public:
     explicit LedgerCutter(History& history) : history_(&history), now_(history.window.begin) {}
 
     void cut() {
+        std::size_t parts = 0;
+        for (const Attempt& attempt : history_->attempts) {
+            parts += 2 * (attempt.steps.size() + attempt.phases.size());
+        }
+        reserveLarge(history_->ledger, parts);
         for (const Attempt& attempt : history_->attempts) {
             waitUntil(attempt.range.begin, attempt.submit);
             attempt_ = &attempt;

@@ -1,5 +1,6 @@
 #include "core/analysis/slowdowns/diagnosis.h"
 
+#include "core/analysis/slowdowns/remembered.h"
 #include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/slowdowns/telemetry.h"
 #include "core/analysis/slowdowns/timer_growth.h"
@@ -235,42 +236,63 @@ std::vector<std::string> telltaleLabels(const Finding& finding, const RankMap& r
     return telltale;
 }
 
+void diagnose(Finding& finding, const TelemetryReader& reader, const RankMap& ranks) {
+    Cause& words = finding.words;
+    const bool byRank = !words.ranks.empty();
+    Diagnosis diagnosis(finding, reader.around(finding.range));
+    if (!byRank) {
+        diagnosis.findSlowLinks();
+    }
+    const bool covered = diagnosis.explain();
+    if (finding.reason.empty() && !byRank) {
+        words.explanation += R"( No host is named: none logged a "link_gbps" below its peers'.)";
+    } else if (finding.reason.empty() && finding.cause == SlowCause::Straggler) {
+        words.explanation +=
+            covered ? " Cause unknown: the telemetry shows nothing unusual."
+                    : " Cause unknown: add GPU telemetry for this time, from nvidia-smi or DCGM.";
+    }
+    if (const auto labels = byRank ? telltaleLabels(finding, ranks) : std::vector<std::string>();
+        !labels.empty()) {
+        words.explanation += fmt::format(" No other rank has {}.", fmt::join(labels, " or "));
+    }
+    words.advice = adviceFor(finding);
+}
+
 } // namespace
 
-void diagnoseSlowdowns(History& history, const CaseFile& file, std::span<const Source> sources) {
-    const TelemetryReader reader(file, sources, history);
-    history.utilisation = reader.utilisation();
+std::map<std::string, std::string> diagnoseSlowdowns(History& history, const CaseFile& file,
+                                                     std::span<const Source> sources) {
+    std::map<std::string, std::string> added;
+    std::optional<TelemetryReader> made;
+    const auto reader = [&]() -> const TelemetryReader& {
+        return made ? *made : made.emplace(file, sources, history);
+    };
+    std::string usage = file.diagnosis("utilisation");
+    if (usage.empty()) {
+        usage = added["utilisation"] = packUtilisation(reader().utilisation());
+    }
+    history.utilisation = unpackUtilisation(usage);
     const bool timed = std::ranges::count(sources, "megatron-log", &Source::format) > 0;
     for (Finding& finding : history.findings) {
-        Cause& words = finding.words;
-        const bool byRank = !words.ranks.empty();
-        if (timed && finding.cause != SlowCause::Pause) {
-            explainByTimers(reader.around(finding.range), finding);
-        }
-        if (!byRank && finding.cause != SlowCause::Network) {
+        const bool byTimers = timed && finding.cause != SlowCause::Pause;
+        const bool byPeers = !finding.words.ranks.empty() || finding.cause == SlowCause::Network;
+        if (!byTimers && !byPeers) {
             continue;
         }
-        Diagnosis diagnosis(finding, reader.around(finding.range));
-        if (!byRank) {
-            diagnosis.findSlowLinks();
+        const std::string key = keyOfDiagnosis(finding);
+        if (const std::string kept = file.diagnosis(key); !kept.empty()) {
+            unpackDiagnosis(kept, finding);
+            continue;
         }
-        const bool covered = diagnosis.explain();
-        if (finding.reason.empty() && !byRank) {
-            words.explanation +=
-                R"( No host is named: none logged a "link_gbps" below its peers'.)";
-        } else if (finding.reason.empty() && finding.cause == SlowCause::Straggler) {
-            words.explanation +=
-                covered
-                    ? " Cause unknown: the telemetry shows nothing unusual."
-                    : " Cause unknown: add GPU telemetry for this time, from nvidia-smi or DCGM.";
+        if (byTimers) {
+            explainByTimers(reader().around(finding.range), finding);
         }
-        if (const auto labels =
-                byRank ? telltaleLabels(finding, history.ranks) : std::vector<std::string>();
-            !labels.empty()) {
-            words.explanation += fmt::format(" No other rank has {}.", fmt::join(labels, " or "));
+        if (byPeers) {
+            diagnose(finding, reader(), history.ranks);
         }
-        words.advice = adviceFor(finding);
+        added[key] = packDiagnosis(finding);
     }
+    return added;
 }
 
 } // namespace badput

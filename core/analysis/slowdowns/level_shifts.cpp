@@ -27,11 +27,11 @@ struct Excess {
 /// most of a run may be slow.
 std::vector<std::size_t> healthySteps(const std::vector<double>& totals) {
     const std::vector<double> smooth = runningMedian(totals, 5);
-    std::vector<double> sorted = smooth;
+    std::vector<double> sorted = evenSample(smooth);
     const double low = quantileInPlace(sorted, 0.08);
     const double limit = low + std::max(1.6 * noiseOf(totals), 0.01 * low);
     std::vector<std::size_t> healthy;
-    for (std::size_t i = 0; i < smooth.size(); ++i) {
+    for (std::size_t i = 0; i < smooth.size(); i += sampleStride(smooth.size())) {
         if (smooth[i] <= limit) {
             healthy.push_back(i);
         }

@@ -1,6 +1,7 @@
 #include "core/analysis/slowdowns/pace.h"
 
 #include "core/analysis/statistics.h"
+#include "core/model/large_vector.h"
 
 #include <cmath>
 
@@ -33,7 +34,7 @@ double plannedWork(const History& history, const Step& step) {
     // Logged tokens show a batch ramp that the settings leave out.
     const double planned =
         capacity.plannedTokens().value_or(step.logged->jobTokens && flops ? 0 : tokens);
-    const bool fixedFlops = flops && capacity.settings.number("flops_per_step");
+    const bool fixedFlops = capacity.hasFixedFlops();
     if (fixedFlops && tokens > 0) {
         return planned > 0 ? *flops * tokens / planned : *flops * tokens;
     }
@@ -42,6 +43,9 @@ double plannedWork(const History& history, const Step& step) {
 
 /// Token counts may jitter while the time of a padded step does not.
 void setLoads(std::span<Pace> paces, std::span<const double> works) {
+    if (std::ranges::adjacent_find(works, std::not_equal_to()) == works.end()) {
+        return;
+    }
     std::vector<double> raw;
     std::vector<double> perWork;
     for (std::size_t i = 0; i < paces.size(); ++i) {
@@ -59,7 +63,9 @@ void setLoads(std::span<Pace> paces, std::span<const double> works) {
 std::vector<Pace> measurePaces(History& history, const Derived& derived,
                                std::vector<Detection>& detections) {
     std::vector<Pace> paces;
+    reserveLarge(paces, derived.steps.size());
     std::vector<double> totals;
+    reserveLarge(totals, derived.steps.size());
     for (Attempt& attempt : history.attempts) {
         for (Step& step : attempt.steps) {
             const Duration logged = step.logged->range.length();
@@ -107,7 +113,7 @@ std::vector<Shift> findRegimes(const History& history, std::vector<Pace>& paces)
                            [&](const Pace& p) { return plannedWork(history, *p.step); });
     const std::vector<double> steady = runningMedian(works, 2);
     const double tolerance =
-        works.empty() ? 0 : std::max(similar, 3 * noiseOf(works) / median(works));
+        works.empty() ? 0 : std::max(similar, 3 * noiseOf(works) / median(evenSample(works)));
     const auto hardware = [&](std::size_t i) {
         const Capacity& capacity = history.settings.at(paces[i].step->range.middle());
         return std::tuple(capacity.gpus, capacity.peakFlops, capacity.settings.number("seq_len"));
@@ -139,7 +145,7 @@ std::vector<Shift> findRegimes(const History& history, std::vector<Pace>& paces)
 double noiseOf(std::span<const double> values) {
     constexpr double medianChange = 0.954;
     std::vector<double> changes;
-    for (std::size_t i = 1; i < values.size(); ++i) {
+    for (std::size_t i = 1; i < values.size(); i += sampleStride(values.size())) {
         changes.push_back(std::abs(values[i] - values[i - 1]));
     }
     return changes.empty() ? 0 : quantileInPlace(changes, 0.5) / medianChange;
@@ -147,13 +153,25 @@ double noiseOf(std::span<const double> values) {
 
 std::vector<double> runningMedian(std::span<const double> values, std::size_t radius) {
     std::vector<double> medians(values.size());
-    std::vector<double> window;
     const std::size_t width = std::min(2 * radius + 1, values.size());
+    std::vector<double> window(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(width));
+    std::ranges::sort(window);
     for (std::size_t i = 0; i < values.size(); ++i) {
-        const auto around =
-            values.subspan(std::min(i - std::min(i, radius), values.size() - width), width);
-        window.assign(around.begin(), around.end());
-        medians[i] = quantileInPlace(window, 0.5);
+        if (i > radius && i + radius < values.size()) {
+            // The value that leaves gives its place to the one that enters, which then moves into
+            // order.
+            auto place =
+                std::min(std::ranges::find(window, values[i - radius - 1]), window.end() - 1);
+            const double entering = values[i + radius];
+            for (; place != window.begin() && *(place - 1) > entering; --place) {
+                *place = *(place - 1);
+            }
+            for (; place + 1 != window.end() && *(place + 1) < entering; ++place) {
+                *place = *(place + 1);
+            }
+            *place = entering;
+        }
+        medians[i] = window[(width - 1) / 2];
     }
     return medians;
 }

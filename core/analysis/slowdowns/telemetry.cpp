@@ -6,6 +6,8 @@
 
 #include <re2/re2.h>
 
+#include <cmath>
+#include <numbers>
 #include <utility>
 
 namespace badput {
@@ -20,16 +22,31 @@ Time onRunClock(const History& history, SourceId source, Time time) {
                : clocks[indexOf(source)].toUtc(time);
 }
 
-/// Evenly spread, so that reading stays quick however much was logged.
-std::vector<ChunkInfo> atMost(std::size_t most, std::vector<ChunkInfo> chunks) {
-    if (chunks.size() > most) {
-        for (std::size_t i = 1; i < most; ++i) {
-            chunks[i] = chunks[i * chunks.size() / most];
-        }
-        chunks.resize(most);
+constexpr double mostSamplesRead = 4e6;
+
+/// `share` of each bin, at places that no period of sampling stays in step with.
+std::vector<TimeRange> slicesOf(TimeRange range, double share) {
+    if (share >= 1) {
+        return {range};
     }
-    return chunks;
+    const Duration width = range.length() / telemetryBins;
+    std::vector<TimeRange> slices(telemetryBins);
+    for (double bin = 0; TimeRange & slice : slices) {
+        slice.begin =
+            range.begin + scaled(width, bin + std::fmod(bin * std::numbers::phi, 1) * (1 - share));
+        slice.end = slice.begin + scaled(width, share);
+        ++bin;
+    }
+    return slices;
 }
+
+struct RawSample {
+    Time start;
+    SourceLine where;
+    std::int64_t value = 0;
+
+    auto operator<=>(const RawSample&) const = default;
+};
 
 class DeviceIndex {
 public:
@@ -98,7 +115,7 @@ private:
     std::size_t last_ = 0;
 };
 
-void addSample(const MetricRecord& sample, TimeRange range, bool during, Samples& samples) {
+void addSample(const RawSample& sample, TimeRange range, bool during, Samples& samples) {
     constexpr std::size_t mostKept = 64;
     const double value = static_cast<double>(sample.value) / metricScale;
     if (range.contains(sample.start)) {
@@ -113,8 +130,7 @@ void addSample(const MetricRecord& sample, TimeRange range, bool during, Samples
     }
     if (during && samples.during.size() < mostKept) {
         samples.during.push_back(value);
-        samples.example =
-            samples.during.size() <= 2 ? SourceLine{sample.source, sample.line} : samples.example;
+        samples.example = samples.during.size() <= 2 ? sample.where : samples.example;
     }
 }
 
@@ -140,36 +156,62 @@ Telemetry TelemetryReader::around(TimeRange stretch) const {
         stretch);
 }
 
-RowBatch<MetricRecord> TelemetryReader::samplesOf(const ChunkInfo& chunk) const {
-    RowBatch<MetricRecord> batch = file_->rows<MetricRecord>(chunk);
-    for (MetricRecord& sample : batch.rows) {
-        sample.start = onRunClock(*history_, sample.source, sample.start);
+template <class Visit>
+void TelemetryReader::forEachSample(TimeRange range, bool withUndated, Visit visit) const {
+    const double expected =
+        static_cast<double>(rowsIn(chunks_)) *
+        std::min(1.0, ratio(range.length(), std::max(history_->window.length(), Duration(1))));
+    const std::vector<TimeRange> slices =
+        slicesOf(range, mostSamplesRead / std::max(expected, 1.0));
+    const auto isWanted = [&](TimeRange times) {
+        const auto slice = std::ranges::lower_bound(slices, times.begin, {}, &TimeRange::end);
+        return (withUndated && times.begin == undated) ||
+               (slice != slices.end() && slice->begin <= times.end);
+    };
+    for (const ChunkInfo& chunk : chunks_) {
+        if (isWanted(chunk.range)) {
+            file_->forEachBatch<MetricRecord>(chunk, [&](std::span<const MetricRecord> samples) {
+                for (MetricRecord sample : samples) {
+                    sample.start = onRunClock(*history_, sample.source, sample.start);
+                    if (isWanted({sample.start, sample.start})) {
+                        visit(sample);
+                    }
+                }
+            });
+        }
     }
-    return batch;
 }
 
 Telemetry TelemetryReader::within(TimeRange range, TimeRange stretch) const {
     Telemetry telemetry;
     telemetry.range = range;
+    if (empty()) {
+        return telemetry;
+    }
     const bool withUndated = ratio(stretch.length(), history_->window.length()) > 0.7;
-    std::vector<ChunkInfo> chunks = chunks_;
-    std::erase_if(chunks, [&](const ChunkInfo& chunk) {
-        const bool inRange =
-            chunk.range.end >= telemetry.range.begin && chunk.range.begin <= telemetry.range.end;
-        return !inRange && (!withUndated || chunk.range.begin != undated);
-    });
     DeviceIndex devices(*history_, stretch.middle(), sources_, telemetry.devices);
-    for (const ChunkInfo& chunk : atMost(120, std::move(chunks))) {
-        const RowBatch<MetricRecord> batch = samplesOf(chunk);
-        for (const MetricRecord& sample : batch.rows) {
-            const bool during =
-                sample.start == undated ? withUndated : stretch.contains(sample.start);
-            if (during || telemetry.range.contains(sample.start)) {
-                auto metric = telemetry.metrics.find(sample.name);
-                metric = metric != telemetry.metrics.end()
-                             ? metric
-                             : telemetry.metrics.try_emplace(std::string(sample.name)).first;
-                addSample(sample, telemetry.range, during, metric->second[devices.of(sample)]);
+    std::unordered_map<std::string, std::vector<std::vector<RawSample>>, TextHash, std::equal_to<>>
+        raw;
+    forEachSample(range.unitedWith(stretch), withUndated, [&](const MetricRecord& sample) {
+        auto metric = raw.find(sample.name);
+        auto& byDevice =
+            (metric != raw.end() ? metric : raw.try_emplace(std::string(sample.name)).first)
+                ->second;
+        const std::size_t device = devices.of(sample);
+        byDevice.resize(std::max(byDevice.size(), device + 1));
+        byDevice[device].push_back({sample.start, {sample.source, sample.line}, sample.value});
+    });
+    for (auto& [name, byDevice] : raw) {
+        auto& metric = telemetry.metrics[name];
+        for (std::size_t device = 0; device < byDevice.size(); ++device) {
+            std::vector<RawSample> samples = std::move(byDevice[device]);
+            std::ranges::sort(samples);
+            Samples* reduced =
+                samples.empty() ? nullptr : &metric.try_emplace(metric.end(), device)->second;
+            for (const RawSample& sample : samples) {
+                addSample(sample, range,
+                          sample.start == undated ? withUndated : stretch.contains(sample.start),
+                          *reduced);
             }
         }
     }
@@ -190,22 +232,19 @@ Utilisation TelemetryReader::utilisation() const {
                (interval != history_->ledger.end() && interval->range.contains(time) &&
                 interval->state == State::Training);
     };
-    for (const ChunkInfo& chunk : atMost(6, chunks_)) {
-        const RowBatch<MetricRecord> batch = samplesOf(chunk);
-        for (const MetricRecord& sample : batch.rows) {
-            if (const auto usage = fromName<Usage>(sample.name);
-                usage && inTraining(sample.start)) {
-                const double value = static_cast<double>(sample.value) / metricScale;
-                sums[*usage] = {sums[*usage].total + value, sums[*usage].count + 1,
-                                std::max(sums[*usage].most, value)};
-            }
+    forEachSample(history_->window, true, [&](const MetricRecord& sample) {
+        if (const auto usage = fromName<Usage>(sample.name); usage && inTraining(sample.start)) {
+            // Whole numbers add up exactly, in whichever order they come.
+            const auto value = static_cast<double>(sample.value);
+            sums[*usage] = {sums[*usage].total + value, sums[*usage].count + 1,
+                            std::max(sums[*usage].most, value)};
         }
-    }
+    });
     Utilisation means;
     for (const Usage usage : allOf<Usage>()) {
         // Some tools give percents and others fractions.
         if (const Sum& sum = sums[usage]; sum.count > 0) {
-            means[usage] = sum.total / sum.count / (sum.most > 1 ? 100 : 1);
+            means[usage] = sum.total / metricScale / sum.count / (sum.most > metricScale ? 100 : 1);
         }
     }
     return means;
@@ -216,8 +255,10 @@ std::vector<Rank> TelemetryReader::ranksSampled(TimeRange window, Progress& prog
     for (const ChunkInfo& chunk : chunks_) {
         std::vector<Device> devices;
         DeviceIndex index(*history_, chunk.range.middle(), sources_, devices);
-        for (const RowBatch batch = samplesOf(chunk); const MetricRecord& sample : batch.rows) {
-            if (sample.start == undated || window.touches(sample.start)) {
+        for (const RowBatch batch = file_->rows<MetricRecord>(chunk);
+             const MetricRecord& sample : batch.rows) {
+            if (sample.start == undated ||
+                window.touches(onRunClock(*history_, sample.source, sample.start))) {
                 index.of(sample);
             }
         }

@@ -41,13 +41,17 @@ public:
     Telemetry around(TimeRange stretch) const;
     /// The same, with `range` in place of that margin.
     Telemetry within(TimeRange range, TimeRange stretch) const;
-    /// The mean of each metric over some of the samples taken in kept steps, and over undated ones.
+    /// The mean of each metric over the samples taken in kept steps, and over undated ones.
     Utilisation utilisation() const;
     /// The ranks with a sample in the window or without a time, ascending.
     std::vector<Rank> ranksSampled(TimeRange window, Progress& progress) const;
 
 private:
-    RowBatch<MetricRecord> samplesOf(const ChunkInfo& chunk) const;
+    /// Visits the samples in `range` or, where there are millions, in slices of time spread over
+    /// it.
+    /// Which ones depends on their times alone, and never on how they were cut into chunks.
+    template <class Visit>
+    void forEachSample(TimeRange range, bool withUndated, Visit visit) const;
 
     const CaseFile* file_;
     std::span<const Source> sources_;

@@ -4,7 +4,9 @@
 #include "core/analysis/steps/job_steps.h"
 #include "core/analysis/steps/rank_measures.h"
 #include "core/analysis/steps/slow_ranks.h"
+#include "core/analysis/steps/strays.h"
 #include "core/analysis/traces/trace_analysis.h"
+#include "core/store/derived_tables.h"
 #include "core/store/row_pool.h"
 #include "core/store/schema.h"
 
@@ -49,6 +51,7 @@ TraceResults deriveTraces(CaseWriter& file, const Facts& facts, const UserSettin
     }
     pool.flush();
     file.add(analysis.collectives);
+    file.add(analysis.strays);
     return std::move(analysis.results);
 }
 
@@ -80,8 +83,17 @@ std::string analysisStamp(const CaseFile& file, const UserSettings& user) {
     return stamp;
 }
 
-void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress) {
+bool isDerivedFor(const CaseFile& file, const UserSettings& user) {
+    return file.meta(meta::analysisVersion) == analysisStamp(file, user);
+}
+
+namespace {
+
+/// Returns the strays that it came upon. If `final`, it looks for none.
+std::vector<Stray> deriveWithout(const std::vector<Stray>& known, bool final, CaseWriter& file,
+                                 const UserSettings& user, Progress& progress) {
     file.resetDerived();
+    file.add(known);
     const Assembly assembly = assemble(file, user);
     const Facts& facts = assembly.facts;
     const ChunkKind kind = stepChunkKind(file, assembly);
@@ -98,7 +110,9 @@ void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress) {
     for (const ChunkInfo& chunk : chunks) {
         whole = whole.unitedWith(chunk.range);
     }
-    JobStepBuilder jobSteps;
+    JobStepBuilder jobSteps(
+        static_cast<std::size_t>(std::min<std::int64_t>(rows, 256 * std::ssize(chunks))));
+    StrayFinder strays;
     RankMeasurer measurer(ranks);
     RankReducer summaries(whole.length() / summaryColumns,
                           static_cast<int>(1 + rows / mostSummaryCells),
@@ -107,6 +121,7 @@ void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress) {
     sweepSteps(file, chunks, progress, [&](const Execution& execution) {
         const RankSummary& measured = measurer.measure(execution);
         summaries.add(measured);
+        strays.add(execution);
         for (SlowRankFinder& finder : finders) {
             finder.add(jobSteps.size(), measurer);
         }
@@ -116,12 +131,33 @@ void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress) {
     summaries.flush();
 
     Derived derived = jobSteps.finish();
+    if (auto found = final || kind == ChunkKind::TraceSteps ? std::vector<Stray>()
+                                                            : strays.find(derived.steps, facts);
+        !found.empty()) {
+        return found;
+    }
     for (SlowRankFinder& finder : finders) {
         std::ranges::move(finder.finish(), std::back_inserter(derived.episodes));
     }
     priceRankEpisodes(file, chunks, ranks, derived, progress);
     derived.traces = std::move(traces);
     file.add(derived);
+    return {};
+}
+
+} // namespace
+
+void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress) {
+    constexpr int mostRounds = 4;
+    std::vector<Stray> strays;
+    for (int round = 1;; ++round) {
+        const std::vector<Stray> found =
+            deriveWithout(strays, round == mostRounds, file, user, progress);
+        if (found.empty()) {
+            break;
+        }
+        strays.insert(strays.end(), found.begin(), found.end());
+    }
     file.setMeta(meta::analysisVersion, analysisStamp(file, user));
 }
 

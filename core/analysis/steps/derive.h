@@ -8,10 +8,12 @@
 namespace badput {
 
 /// Raise it whenever anything derived would come out differently; case files then derive it anew.
-constexpr std::string_view analysisVersion = "4";
+constexpr std::string_view analysisVersion = "5";
 
 /// All that derived data depends on besides the facts: the version, and some settings.
 std::string analysisStamp(const CaseFile& file, const UserSettings& user);
+
+bool isDerivedFor(const CaseFile& file, const UserSettings& user);
 
 /// Replaces the derived data of a case file, but for the tables that repeat the report.
 void deriveAll(CaseWriter& file, const UserSettings& user, Progress& progress);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/steps/sweep.h"
 #include "core/model/derived.h"
+#include "core/model/large_vector.h"
 
 #include <set>
 
@@ -10,6 +11,11 @@ namespace badput {
 /// Reduces each execution, in order, to one row for the whole job.
 class JobStepBuilder {
 public:
+    /// `expected` is only a guess.
+    explicit JobStepBuilder(std::size_t expected) {
+        reserveLarge(steps_, std::min<std::size_t>(expected, 4'000'000));
+    }
+
     void add(const Execution& execution, const StepBalance& balance);
     std::size_t size() const { return steps_.size(); }
     /// Fills the steps and ranks.

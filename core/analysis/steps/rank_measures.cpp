@@ -122,7 +122,7 @@ void RankReducer::add(const RankSummary& steps) {
     sums_.steps.last = steps.steps.last;
     sums_.steps.range = sums_.steps.range.unitedWith(range);
 
-    if (!std::ranges::includes(sums_.ranks, steps.ranks)) {
+    if (sums_.ranks != steps.ranks && !std::ranges::includes(sums_.ranks, steps.ranks)) {
         widenTo(steps.ranks);
     }
     const bool sameRanks = sums_.ranks.size() == steps.ranks.size();
@@ -130,8 +130,17 @@ void RankReducer::add(const RankSummary& steps) {
         const std::vector<float>& values = steps.means[measure];
         std::vector<float>& sums = sums_.means[measure];
         std::vector<float>& counts = counts_[measure];
+        if (sameRanks) {
+#pragma omp simd
+            for (std::size_t i = 0; i < values.size(); ++i) {
+                const float value = values[i];
+                sums[i] += std::isnan(value) ? 0 : value;
+                counts[i] += std::isnan(value) ? 0.0F : 1.0F;
+            }
+            continue;
+        }
         for (std::size_t from = 0, to = 0; from < values.size(); ++from, ++to) {
-            while (!sameRanks && sums_.ranks[to] != steps.ranks[from]) {
+            while (sums_.ranks[to] != steps.ranks[from]) {
                 ++to;
             }
             if (!std::isnan(values[from])) {

@@ -50,14 +50,37 @@ std::size_t firstExecutionSize(const std::vector<StepRecord>& rows) {
     return rows.size();
 }
 
+/// Quicker than sorting, for rows from several threads or files. False, with nothing changed, if a
+/// rank repeats or the ranks lie far apart.
+bool placeByRank(std::vector<StepRecord>& rows) {
+    constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+    std::vector<std::uint32_t> places(2 * rows.size() + 1, none);
+    for (std::uint32_t index = 0; const StepRecord& row : rows) {
+        const auto slot = static_cast<std::size_t>(row.rank.valueOr(-1)) + 1;
+        if (slot >= places.size() || std::exchange(places[slot], index++) != none) {
+            return false;
+        }
+    }
+    std::vector<StepRecord> placed;
+    placed.reserve(rows.size());
+    for (const std::uint32_t index : places) {
+        if (index != none) {
+            placed.push_back(rows[index]);
+        }
+    }
+    rows = std::move(placed);
+    return true;
+}
+
 /// The rows of one step number that are not yet part of an execution.
 class PendingStep {
 public:
     void reserve(std::size_t rows) { rows_.reserve(rows); }
 
     void add(std::span<const StepRecord> rows) {
-        rows_.insert(rows_.end(), rows.begin(), rows.end());
         for (const StepRecord& row : rows) {
+            rows_.push_back(row);
+            lastStart_ = std::max(lastStart_, row.start);
             firstStart_ = std::min(firstStart_, row.start);
             firstEnd_ = std::min(firstEnd_, row.end());
         }
@@ -70,15 +93,20 @@ public:
 
     Execution takeFirst() {
         const Time last = horizon();
+        const bool several = lastStart_ > last;
         std::vector<StepRecord> rows = std::exchange(*this, {}).rows_;
         const auto putBack = [&](auto from) {
             add({from, rows.end()});
             rows.erase(from, rows.end());
         };
-        putBack(
-            std::ranges::partition(rows, [&](const auto& r) { return r.start <= last; }).begin());
+        if (several) {
+            putBack(std::ranges::partition(rows, [&](const auto& r) {
+                        return r.start <= last;
+                    }).begin());
+        }
         if (std::ranges::adjacent_find(rows, std::greater_equal(), &StepRecord::rank) !=
-            rows.end()) {
+                rows.end() &&
+            !placeByRank(rows)) {
             std::ranges::sort(rows, byRankThenContent);
             rows.erase(std::ranges::unique(rows, sameWork).begin(), rows.end());
             if (std::ranges::adjacent_find(rows, {}, &StepRecord::rank) != rows.end()) {
@@ -97,6 +125,7 @@ public:
 private:
     std::vector<StepRecord> rows_;
     Time firstStart_ = Time::max();
+    Time lastStart_ = Time::min();
     Time firstEnd_ = Time::max();
 };
 
@@ -120,24 +149,24 @@ public:
         for (auto entry = pending_.begin(); entry != pending_.end();) {
             PendingStep& step = entry->second;
             while (!step.empty() && step.horizon() < watermark) {
-                Execution execution = step.takeFirst();
-                usualRows_ = execution.rows.size();
-                const std::pair order(execution.range.begin, execution.number);
-                ready_.emplace(order, std::move(execution));
+                usualRows_ = ready_.emplace_back(step.takeFirst()).rows.size();
             }
             settled = std::min(settled, step.firstStart());
             entry = step.empty() ? pending_.erase(entry) : std::next(entry);
         }
-        std::vector<Execution> inOrder;
-        while (!ready_.empty() && ready_.begin()->first.first < settled) {
-            inOrder.push_back(std::move(ready_.extract(ready_.begin()).mapped()));
-        }
-        return inOrder;
+        std::ranges::stable_sort(
+            ready_, {}, [](const Execution& e) { return std::pair(e.range.begin, e.number); });
+        const auto unsettled = std::ranges::partition_point(
+            ready_, [&](const Execution& e) { return e.range.begin < settled; });
+        std::vector<Execution> later(std::make_move_iterator(unsettled),
+                                     std::make_move_iterator(ready_.end()));
+        ready_.erase(unsettled, ready_.end());
+        return std::exchange(ready_, std::move(later));
     }
 
 private:
     std::unordered_map<StepNumber, PendingStep> pending_;
-    std::multimap<std::pair<Time, StepNumber>, Execution> ready_;
+    std::vector<Execution> ready_;
     std::size_t usualRows_ = 0;
 };
 
@@ -149,7 +178,10 @@ void sweepSteps(const CaseFile& file, std::span<const ChunkInfo> chunks, Progres
     // Enough chunks at a time to be worth a thread, even if they are tiny.
     const auto advance = [&] {
         std::int64_t rows = 0;
-        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows}; chunks = chunks.subspan(1)) {
+        const ChunkInfo* first = chunks.data();
+        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows} / 2 &&
+               chunks.data() - first < 16;
+             chunks = chunks.subspan(1)) {
             file.forEachBatch<StepRecord>(chunks.front(), [&](auto batch) { sweep.add(batch); });
             rows += chunks.front().rows;
         }

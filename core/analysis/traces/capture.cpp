@@ -1,8 +1,11 @@
 #include "core/analysis/traces/capture.h"
 
+#include "core/analysis/statistics.h"
 #include "core/analysis/traces/sort_runs.h"
 #include "core/analysis/traces/span_classes.h"
+#include "core/model/limits.h"
 
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -97,6 +100,7 @@ public:
             };
             return order(a) < order(b);
         };
+        leaveOutFarSpans();
         for (auto& entry : trace_.lanes) {
             sortRuns(entry.second.begin(), entry.second.end(), outerFirst);
         }
@@ -107,6 +111,43 @@ public:
     }
 
 private:
+    /// Profilers give a time of 0 to a record that they lost.
+    void leaveOutFarSpans() {
+        std::vector<Time> starts;
+        for (const Lane& lane : trace_.lanes | std::views::values) {
+            for (std::size_t i = 0; i < lane.size(); i += 1 + lane.size() / 1000) {
+                starts.push_back(lane[i].range.begin);
+            }
+        }
+        if (starts.size() < 5) {
+            return;
+        }
+        const TimeRange body{quantileInPlace(starts, 0.25), quantileInPlace(starts, 0.75)};
+        const Duration margin =
+            std::chrono::hours(1) + 100 * std::min(body.length(), limits::longestDuration);
+        const auto isFar = [&](TimeRange range) {
+            return body.begin - range.begin > margin || range.end - body.end > margin;
+        };
+        if (!isFar(trace_.extent)) {
+            return;
+        }
+        trace_.extent = body;
+        for (Lane& lane : trace_.lanes | std::views::values) {
+            for (const TraceSpan& span : lane) {
+                if (!isFar(span.range)) {
+                    trace_.extent = trace_.extent.unitedWith(span.range);
+                } else if (trace_.strays.size() < limits::problemsPerSource) {
+                    trace_.strays.push_back(
+                        {{trace_.labelOf(span).source, span.line},
+                         "the span lies far from the rest of the trace, and is left out",
+                         false});
+                }
+            }
+            std::erase_if(lane, [&](const TraceSpan& span) { return isFar(span.range); });
+        }
+        std::erase_if(trace_.lanes, [](const auto& entry) { return entry.second.empty(); });
+    }
+
     std::string_view intern(std::string_view text) {
         if (text.empty()) {
             return {};

@@ -71,6 +71,7 @@ struct Trace {
     std::map<LaneKey, Lane> lanes;
     std::map<std::pair<LaneKey, std::string>, std::vector<CounterSample>> counters;
     TimeRange extent{Time::max(), Time::min()};
+    std::vector<Stray> strays; ///< Spans that lay far from all others, and are left out.
 
     const SpanLabel& labelOf(const TraceSpan& span) const { return labels[span.label]; }
 };

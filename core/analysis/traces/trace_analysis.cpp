@@ -20,7 +20,8 @@ struct GpuFindings {
     std::vector<StepRecord> steps;
     GpuKernels kernels;
     std::vector<CommGroup> groups;
-    ProfileComms comms; ///< By an index into `groups`.
+    ProfileComms comms;        ///< By an index into `groups`.
+    std::vector<Stray> strays; ///< Of its whole capture, for the first GPU.
 };
 
 TraceGpuRecord gpuRecordOf(const Facts& facts, const Capture& capture, std::int64_t process,
@@ -57,6 +58,7 @@ std::vector<GpuFindings> analyseCapture(const CaseFile& file, const Facts& facts
             found.steps = std::move(steps.steps);
             found.kernels = kernelsOf(trace, work);
             found.groups = process.groups;
+            found.strays = all.size() == 1 ? trace.strays : found.strays;
             for (const GpuWork& item : work) {
                 if (isComm(item.activity)) {
                     found.comms[item.group].push_back({item.range, item.amount});
@@ -94,6 +96,7 @@ public:
     }
 
     void add(GpuFindings found) {
+        std::ranges::move(found.strays, std::back_inserter(strays_));
         Profile& profile = found.profile;
         if (std::ranges::any_of(results_.profiles,
                                 [&](const Profile& p) { return sameCapture(p, profile); })) {
@@ -121,6 +124,7 @@ public:
 
     TraceAnalysis finish() {
         TraceAnalysis analysis;
+        analysis.strays = std::move(strays_);
         findClockOffsets(results_.profiles, comms_, results_.groups);
         for (std::size_t i = 0; i < results_.profiles.size(); ++i) {
             applyOffset(i, analysis.steps);
@@ -187,6 +191,7 @@ private:
     const Facts* facts_;
     TraceResults results_;
     KernelTable kernels_;
+    std::vector<Stray> strays_;
     std::vector<ProfileComms> comms_;
     std::vector<std::vector<StepRecord>> steps_;
     std::map<std::tuple<std::string, std::string, Operation, Activity>, std::size_t> groupIds_;

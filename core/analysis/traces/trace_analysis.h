@@ -11,6 +11,7 @@ struct TraceAnalysis {
     TraceResults results;
     Collectives collectives;
     std::vector<StepRecord> steps;
+    std::vector<Stray> strays;
 };
 
 /// Holds only a few traces in memory at a time. The times of the result are aligned.

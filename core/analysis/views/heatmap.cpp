@@ -6,6 +6,8 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace badput {
 namespace {
@@ -46,12 +48,17 @@ RankGrid coarsen(RankGrid grid, Duration width) {
     std::vector<float> counts;
     for (std::size_t i = 0; i < grid.columns.size(); ++i) {
         const StepSpan& steps = grid.columns[i];
-        const std::vector<float>& values = grid.values[i];
+        std::vector<float>& values = grid.values[i];
         if (wide.columns.empty() || steps.first <= wide.columns.back().last ||
             steps.range.end - wide.columns.back().range.begin > width * 3 / 2) {
             wide.columns.push_back(steps);
-            wide.values.emplace_back(values.size(), NAN);
-            counts.assign(values.size(), 0);
+            wide.values.push_back(std::move(values));
+            counts.clear();
+            continue;
+        }
+        if (counts.empty()) {
+            std::ranges::transform(wide.values.back(), std::back_inserter(counts),
+                                   [](float first) { return std::isnan(first) ? 0.0F : 1.0F; });
         }
         wide.columns.back().last = steps.last;
         wide.columns.back().range.end = steps.range.end;
@@ -68,50 +75,89 @@ RankGrid coarsen(RankGrid grid, Duration width) {
     return wide;
 }
 
-std::vector<HeatBand> groupRows(const RankGrid& grid, std::span<const Rank> ranks,
-                                const RankMap& map, Measure measure, Grouping grouping) {
-    std::map<RowKey, HeatBand> rows;
-    std::vector<HeatBand*> rowOfRank(ranks.size());
-    std::optional<std::size_t> period;
+/// Which row each rank is in, column by column: a rank's host may change.
+class RowIndex {
+public:
+    RowIndex(const RankGrid& grid, std::span<const Rank> ranks, const RankMap& map,
+             Grouping grouping) {
+        std::map<RowKey, std::size_t> ids;
+        std::optional<std::size_t> period;
+        for (const StepSpan& column : grid.columns) {
+            const Time time = column.range.middle();
+            if (const std::size_t now = grouping == Grouping::ByRank ? 0 : map.periodAt(time);
+                std::exchange(period, now) != now) {
+                std::ranges::transform(
+                    ranks, std::back_inserter(periods_.emplace_back()), [&](Rank rank) {
+                        const auto [entry, added] = ids.try_emplace(
+                            rowKeyOf(rank,
+                                     grouping == Grouping::ByRank ? nullptr : map.at(rank, time),
+                                     grouping),
+                            rows.size());
+                        (added ? rows.emplace_back(HeatBand{entry->first.second, {}})
+                               : rows[entry->second])
+                            .ranks.push_back(rank);
+                        return entry->second;
+                    });
+            }
+            periodOfColumn_.push_back(periods_.size() - 1);
+        }
+        std::ranges::copy(ids | std::views::values, std::back_inserter(order));
+    }
+
+    const std::vector<std::size_t>& rowsAt(std::size_t column) const {
+        return periods_[periodOfColumn_[column]];
+    }
+
+    std::vector<HeatBand> rows;     ///< Without cells.
+    std::vector<std::size_t> order; ///< Of the rows, as they are shown.
+
+private:
+    std::vector<std::vector<std::size_t>> periods_;
+    std::vector<std::size_t> periodOfColumn_;
+};
+
+void sortWorstFirst(const RankGrid& grid, Measure measure, RowIndex& index) {
+    std::vector<float> sums(index.rows.size());
+    std::vector<float> counts(sums.size());
     for (std::size_t column = 0; column < grid.columns.size(); ++column) {
-        const Time time = grid.columns[column].range.middle();
-        if (const std::size_t now = grouping == Grouping::ByRank ? 0 : map.periodAt(time);
-            period != now) {
-            period = now;
-            std::ranges::transform(ranks, rowOfRank.begin(), [&](Rank rank) {
-                const RowKey key = rowKeyOf(rank, map.at(rank, time), grouping);
-                HeatBand& row = rows[key];
-                row.cells.resize(grid.columns.size());
-                row.ranks.push_back(rank);
-                return &row;
-            });
+        std::vector<HeatCell> worst(sums.size());
+        for (std::size_t i = 0; const std::size_t row : index.rowsAt(column)) {
+            keepWorse(measure, worst[row], {grid.values[column][i++], 0});
         }
-        for (std::size_t i = 0; i < ranks.size(); ++i) {
-            keepWorse(measure, rowOfRank[i]->cells[column], {grid.values[column][i], ranks[i]});
+        for (std::size_t row = 0; row < worst.size(); ++row) {
+            sums[row] += std::isnan(worst[row].value) ? 0 : badness(measure, worst[row].value);
+            counts[row] += std::isnan(worst[row].value) ? 0.0F : 1.0F;
         }
     }
-    std::vector<HeatBand> ordered;
-    ordered.reserve(rows.size());
-    for (auto& [key, row] : rows) {
-        row.label = key.second;
-        ordered.push_back(std::move(row));
-    }
-    return ordered;
+    std::ranges::stable_sort(index.order, std::greater(), [&](std::size_t row) {
+        return counts[row] > 0 ? sums[row] / counts[row] : -INFINITY;
+    });
 }
 
-void sortWorstFirst(std::vector<HeatBand>& rows, Measure measure) {
-    std::multimap<float, HeatBand, std::greater<>> byMean;
-    for (HeatBand& row : rows) {
-        float sum = 0;
-        float count = 0;
-        for (const HeatCell& cell : row.cells) {
-            sum += std::isnan(cell.value) ? 0 : badness(measure, cell.value);
-            count += std::isnan(cell.value) ? 0.0F : 1.0F;
+/// Reduces the ranks straight to bands, since rows times columns may be millions of cells.
+void fillBands(const RankGrid& grid, std::span<const Rank> ranks, RowIndex& index,
+               Heatmap& heatmap) {
+    const std::size_t hidden = (heatmap.rowsShown + heatmap.rowsPerBand - 1) / heatmap.rowsPerBand;
+    std::vector<std::size_t> bandOfRow(index.rows.size(), hidden);
+    for (std::size_t i = 0; i < heatmap.rowsShown; ++i) {
+        const std::size_t row = index.order[heatmap.firstRow + i];
+        bandOfRow[row] = i / heatmap.rowsPerBand;
+        if (i % heatmap.rowsPerBand == 0) {
+            heatmap.bands.push_back(
+                {std::move(index.rows[row].label), std::vector<HeatCell>(grid.columns.size())});
         }
-        byMean.emplace(count > 0 ? sum / count : -INFINITY, std::move(row));
+        std::ranges::copy(index.rows[row].ranks, std::back_inserter(heatmap.bands.back().ranks));
     }
-    std::ranges::transform(byMean, rows.begin(),
-                           [](auto& entry) { return std::move(entry.second); });
+    for (std::size_t column = 0; column < grid.columns.size(); ++column) {
+        std::vector<HeatCell> worst(hidden + 1);
+        for (std::size_t i = 0; const std::size_t row : index.rowsAt(column)) {
+            keepWorse(heatmap.measure, worst[bandOfRow[row]], {grid.values[column][i], ranks[i]});
+            ++i;
+        }
+        for (std::size_t band = 0; band < hidden; ++band) {
+            heatmap.bands[band].cells[column] = worst[band];
+        }
+    }
 }
 
 Measure mostTelling(const RankGrids& grids) {
@@ -194,16 +240,16 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
     const bool lowIsWorse = badness(heatmap.measure, 1) < 0;
     heatmap.usual = lowIsWorse ? grid.high : grid.low;
     heatmap.worst = lowIsWorse ? grid.low : grid.high;
-    std::vector<HeatBand> rows =
-        groupRows(grid, grids.ranks(), map, heatmap.measure, options.grouping);
+    RowIndex index(grid, grids.ranks(), map, options.grouping);
+    const std::vector<HeatBand>& rows = index.rows;
     if (rows.empty()) {
         heatmap.whyEmpty = "No rank reported a step in this stretch of time.";
         return heatmap;
     }
     if (options.order == RowOrder::Worst) {
-        sortWorstFirst(rows, heatmap.measure);
+        sortWorstFirst(grid, heatmap.measure, index);
     }
-    heatmap.columns = std::move(grid.columns);
+    heatmap.columns = grid.columns;
     heatmap.rowsInAll = rows.size();
     heatmap.rowsShown =
         options.rowCount == 0 ? rows.size() : std::min(options.rowCount, rows.size());
@@ -212,17 +258,7 @@ Heatmap buildHeatmap(const RankGrids& grids, const RankMap& map, const HeatmapOp
     // A power of two, so that bands tend to follow hosts.
     const auto bands = static_cast<std::size_t>(std::max(mostBands, 1));
     heatmap.rowsPerBand = std::bit_ceil((heatmap.rowsShown + bands - 1) / bands);
-    for (std::size_t i = 0; i < heatmap.rowsShown; ++i) {
-        HeatBand& row = rows[heatmap.firstRow + i];
-        if (i % heatmap.rowsPerBand == 0) {
-            heatmap.bands.push_back(std::move(row));
-            continue;
-        }
-        std::ranges::copy(row.ranks, std::back_inserter(heatmap.bands.back().ranks));
-        for (std::size_t column = 0; column < row.cells.size(); ++column) {
-            keepWorse(heatmap.measure, heatmap.bands.back().cells[column], row.cells[column]);
-        }
-    }
+    fillBands(grid, grids.ranks(), index, heatmap);
     return heatmap;
 }
 

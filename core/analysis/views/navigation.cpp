@@ -196,4 +196,20 @@ std::vector<SearchHit> search(const History& history, const Report& report,
     return hits;
 }
 
+Focus sameFocusIn(const Report& before, Focus focus, const Report& now) {
+    const Occurrence* old = resolve(before, focus).occurrence;
+    const Loss* loss = focus.loss ? now.find(*focus.loss) : nullptr;
+    focus.occurrence.reset();
+    for (std::size_t i = 0;
+         old != nullptr && !old->ranges.empty() && loss != nullptr && i < loss->occurrences.size();
+         ++i) {
+        const std::vector<TimeRange>& ranges = loss->occurrences[i].ranges;
+        focus.occurrence =
+            !focus.occurrence && !ranges.empty() && ranges.front().overlaps(old->ranges.front())
+                ? i
+                : focus.occurrence;
+    }
+    return focus;
+}
+
 } // namespace badput

@@ -23,6 +23,9 @@ struct Focused {
 };
 
 Focused resolve(const Report& report, const Focus& focus);
+
+/// In a later report on the same run, where occurrences may have changed places.
+Focus sameFocusIn(const Report& before, Focus focus, const Report& now);
 /// When it happened.
 std::vector<TimeRange> rangesOf(const Report& report, const Focus& focus);
 /// The loss that an instant belongs to, if any.

@@ -35,8 +35,13 @@ void fitScale(RankGrid& grid, Measure measure, std::size_t ranks) {
                 values.push_back(column[rank]);
             }
         }
-        if (!values.empty()) {
+        // Counting shows that most ranks cannot widen the scale, and costs far less than ordering.
+        const auto tail =
+            static_cast<std::ptrdiff_t>(0.03 * (static_cast<double>(values.size()) - 1));
+        if (std::ranges::count_if(values, [&](float v) { return v < grid.low; }) > tail) {
             grid.low = std::min(grid.low, quantileInPlace(values, 0.03));
+        }
+        if (std::ranges::count_if(values, [&](float v) { return v > grid.high; }) > tail) {
             grid.high = std::max(grid.high, quantileInPlace(values, 0.97));
         }
     }
@@ -58,6 +63,10 @@ RankGrids::RankGrids(const CaseFile& file, ChunkKind kind, const RankMap& map,
 
 void RankGrids::append(RankGrid& grid, const RankSummary& summary, Measure measure) const {
     grid.columns.push_back(summary.steps);
+    if (std::ranges::equal(ranks_, summary.ranks)) {
+        grid.values.push_back(summary.means[measure]);
+        return;
+    }
     std::vector<float>& values = grid.values.emplace_back(ranks_.size(), NAN);
     for (std::size_t from = 0, to = 0; from < summary.ranks.size() && to < ranks_.size(); ++to) {
         if (ranks_[to] == summary.ranks[from]) {
@@ -71,7 +80,7 @@ std::shared_ptr<const RankGrid> RankGrids::overview(Measure measure) const {
     if (!overviews_[measure]) {
         RankGrid grid;
         file_->forEachRankSummary(
-            [&](const RankSummary& summary) { append(grid, summary, measure); });
+            measure, [&](const RankSummary& summary) { append(grid, summary, measure); });
         fitScale(grid, measure, ranks_.size());
         overviews_[measure] = std::make_shared<const RankGrid>(std::move(grid));
     }

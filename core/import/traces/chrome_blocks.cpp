@@ -48,20 +48,6 @@ std::size_t findChromeEvent(std::string_view text, std::size_t from) {
     return brace;
 }
 
-std::int64_t countLines(std::string_view text) {
-    // Fixed pieces with a narrow sum, which the compiler turns into vector code.
-    constexpr std::size_t piece = 64;
-    std::int64_t count = 0;
-    for (; text.size() >= piece; text.remove_prefix(piece)) {
-        std::uint8_t inPiece = 0;
-        for (std::size_t i = 0; i < piece; ++i) {
-            inPiece = static_cast<std::uint8_t>(inPiece + (text[i] == '\n' ? 1 : 0));
-        }
-        count += inPiece;
-    }
-    return count + std::ranges::count(text, '\n');
-}
-
 void ChromeBlocks::fill(LineBlock& block) {
     constexpr std::size_t leastRoom = 8;
     const std::size_t target = block.size + std::max(chromeBlockBytes, block.size);

@@ -7,8 +7,6 @@ namespace badput {
 /// Where the first event at or after `from` begins, or `npos`.
 std::size_t findChromeEvent(std::string_view text, std::size_t from);
 
-std::int64_t countLines(std::string_view text);
-
 /// Cuts the events of a Chrome trace into blocks, each a spare byte and then whole events.
 /// The last block holds the last event and whatever follows it.
 class ChromeBlocks {

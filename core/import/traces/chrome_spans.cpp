@@ -102,7 +102,7 @@ void ChromeSpans::add(const ChromeEvent& event, std::int64_t line) {
 void ChromeSpans::addSpan(const ChromeEvent& event, SpanRecord& span) {
     if (span.kind <= SpanKind::Fill) {
         const auto device =
-            static_cast<std::int32_t>(event.device.valueOr(event.process) & 0xFFFFFF);
+            static_cast<std::int32_t>(event.device.valueOr(event.process) & limits::highestRank);
         left_.devices.insert(device);
         span.device = device;
         span.process = 0;

@@ -131,8 +131,8 @@ private:
     ChromeLeftovers left_;
 };
 
-std::unique_ptr<BlockReader> openChromeTrace(Input& input, SourceId source) {
-    return std::make_unique<ChromeTraceReader>(input, source);
+std::unique_ptr<BlockReader> openChromeTrace(Input& input, Source& source) {
+    return std::make_unique<ChromeTraceReader>(input, source.id);
 }
 
 } // namespace

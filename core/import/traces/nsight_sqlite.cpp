@@ -123,6 +123,7 @@ private:
             int device = 0;
             row.read(span.line, start, end, span.process, device, span.lane, span.correlation,
                      nameId, detailId, span.bytes);
+            device &= limits::highestRank;
             span.kind = kind;
             span.process /= threadsPerProcess;
             span.device = device;

@@ -1,0 +1,96 @@
+#include "core/run/case_building.h"
+
+#include "core/analysis/steps/derive.h"
+#include "core/import/import_job.h"
+#include "core/rules/user_rules.h"
+#include "core/run/report_tables.h"
+#include "core/store/schema.h"
+
+#include <fmt/format.h>
+
+namespace badput {
+namespace {
+
+/// Raise it whenever an importer would read a file differently; cached indexes are then rebuilt.
+constexpr int importerVersion = 4;
+
+/// Above this, reading the telemetry around each finding would slow every opening.
+constexpr std::int64_t mostTelemetryToReread = 300'000;
+
+std::string importersStamp() {
+    return stableHash(fmt::format("{} {} {} {}", importerVersion, caseFormatVersion, BADPUT_VERSION,
+                                  userRulesStamp()));
+}
+
+bool canBuildOn(const Path& earlier) {
+    try {
+        return isCaseFileAt(earlier) && CaseFile(earlier).meta(meta::importers) == importersStamp();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+std::string titleOfPaths(std::span<const Path> paths) {
+    const Path path =
+        paths.front() == "-" ? "stdin" : std::filesystem::weakly_canonical(paths.front());
+    return (paths.size() > 1 ? path.parent_path() : path).filename().string();
+}
+
+void finishCase(CaseWriter& writer, const CaseRecipe& recipe, Progress& progress) {
+    if (recipe.purpose != Purpose::Part && !isDerivedFor(writer, recipe.settings)) {
+        deriveAll(writer, recipe.settings, progress);
+    }
+    writer.setMeta(meta::part, recipe.purpose == Purpose::Part ? "1" : "");
+    writer.setUserSettings(recipe.purpose == Purpose::Index ? UserSettings() : recipe.settings);
+    if (recipe.purpose == Purpose::Saved ||
+        (recipe.purpose == Purpose::Index &&
+         rowsIn(writer.chunks(ChunkKind::Metrics)) > mostTelemetryToReread)) {
+        progress.begin("Finding slowdowns", 0);
+        writeReportTables(writer, recipe.settings, recipe.purpose == Purpose::Saved);
+    }
+    writer.commit();
+}
+
+} // namespace
+
+std::string inputsStamp(std::span<const Source> sources) {
+    std::string all = importersStamp();
+    for (const Source& source : sources) {
+        all.append("\n").append(source.name).append(" ").append(source.fingerprint);
+    }
+    return stableHash(all);
+}
+
+void buildCase(std::span<const Path> paths, const std::vector<Source>& sources, const Path& earlier,
+               const Path& file, const CaseRecipe& recipe, Progress& progress) {
+    const auto build = [&](const Path& known) {
+        CaseWriter writer(file);
+        writer.setMeta(meta::title, titleOfPaths(paths));
+        writer.setMeta(meta::importers, importersStamp());
+        writer.setMeta(meta::inputs, inputsStamp(sources));
+        importSources(planImport(sources, known), writer, progress, recipe.threads);
+        finishCase(writer, recipe, progress);
+    };
+    if (canBuildOn(earlier) &&
+        std::ranges::none_of(sources, &std::string::empty, &Source::fingerprint)) {
+        try {
+            build(earlier);
+            return;
+        } catch (const Error&) {
+            std::filesystem::resize_file(file,
+                                         0); // Reading everything again mends a damaged index.
+        }
+    }
+    build({});
+}
+
+void copyCaseInto(const Path& from, const Path& file, const CaseRecipe& recipe,
+                  Progress& progress) {
+    copyContent(from, file);
+    readingCase(from, [&] {
+        CaseWriter writer(file);
+        finishCase(writer, recipe, progress);
+    });
+}
+
+} // namespace badput

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/io/files.h"
+#include "core/model/parallel.h"
+#include "core/model/progress.h"
+#include "core/model/settings.h"
+#include "core/model/source.h"
+
+#include <span>
+
+/// Fills new case files. Each `file` is a temporary one, worthless until the call returns.
+namespace badput {
+
+enum class Purpose : std::uint8_t {
+    Index, ///< For Badput alone: it holds nothing of the user's, and no tables for other programs.
+    Saved,
+    Part, ///< Facts alone, to be merged with others.
+};
+
+struct CaseRecipe {
+    UserSettings settings;
+    Purpose purpose = Purpose::Saved;
+    unsigned threads = coreCount();
+};
+
+/// Changes when a file does, or the way of reading it.
+std::string inputsStamp(std::span<const Source> sources);
+
+/// Reads only what `earlier` lacks, if that is a sound case file that the same importers made.
+void buildCase(std::span<const Path> paths, const std::vector<Source>& sources, const Path& earlier,
+               const Path& file, const CaseRecipe& recipe, Progress& progress);
+
+/// Derives anew whatever the settings or this version would derive differently.
+void copyCaseInto(const Path& from, const Path& file, const CaseRecipe& recipe, Progress& progress);
+
+} // namespace badput

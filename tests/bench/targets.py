@@ -1,0 +1,246 @@
+"""Measures Badput beside its peers, and prints the table in docs/performance.md."""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Cost:
+    seconds: float
+    cpu: float
+    megabytes: float
+    output: str
+
+
+def run(command: str) -> Cost:
+    """The memory is that of the largest process. The command may have 1,024 files open."""
+    start = time.perf_counter()
+    shell = subprocess.Popen(
+        ["bash", "-c", f"set -o pipefail; ulimit -n 1024; {command}"], stdout=subprocess.PIPE, text=True
+    )
+    output = shell.stdout.read() if shell.stdout else ""
+    _, status, usage = os.wait4(shell.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {command}")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 976.6, output)
+
+
+def race(*commands: str, rounds: int = 5) -> list[Cost]:
+    """Medians of runs in turn, each with an empty cache, so that a noisy minute slows all alike."""
+    costs: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(rounds):
+        for command, own in zip(commands, costs):
+            shutil.rmtree("cache", ignore_errors=True)
+            own.append(run(command))
+    return [
+        Cost(
+            statistics.median(cost.seconds for cost in own),
+            statistics.median(cost.cpu for cost in own),
+            max(cost.megabytes for cost in own),
+            own[-1].output,
+        )
+        for own in costs
+    ]
+
+
+def made(name: str, make: Callable[[str], object]) -> str:
+    """Inputs are kept between runs."""
+    if not os.path.exists(name):
+        make(f"{name}.part")
+        os.rename(f"{name}.part", name)
+        os.sync()
+    return name
+
+
+def row(work: str, target: str, measured: str, met: bool | None) -> None:
+    verdict = {True: "met", False: "**missed**", None: ""}[met]
+    print(f"| {work} | {target} | {measured} | {verdict} |", flush=True)
+
+
+def ratio_row(work: str, own: Cost, base: Cost, base_name: str, most: float) -> None:
+    ratio = own.seconds / base.seconds
+    measured = f"{own.seconds:.2f} s against {base.seconds:.2f} s: {ratio:.2f}x"
+    row(work, f"at most {most:g}x {base_name}", measured, ratio <= most)
+
+
+def window_row(path: str) -> None:
+    runs = [[float(word) for word in run(f"badput_bench window {path}").output.split()] for _ in range(3)]
+    opening, frame, waterfall = (statistics.median(figures) for figures in zip(*runs))
+    row(
+        "reopening it; a frame; a range's waterfall",
+        "under 1 s; 16 ms; 100 ms",
+        f"{opening:.2f} s; {frame:.1f} ms; {waterfall:.0f} ms",
+        opening < 1 and frame < 16 and waterfall < 100,
+    )
+
+
+def write_steps(path: str) -> None:
+    """1,024 ranks for 5,000 steps, with times to the microsecond and one straggler."""
+    draw = random.Random(7)
+    now = 1.77e9
+    with open(path, "w") as out:
+        for step in range(1, 5001):
+            late = 500 if 2000 <= step < 2500 else 0
+            out.writelines(
+                '{"type":"step","ts":%.6f,"rank":%d,"step":%d,"dur_ms":%.3f,"compute_ms":%.3f,"data_ms":%.3f}\n'
+                % (
+                    now + draw.uniform(0, 1e-4),
+                    rank,
+                    step,
+                    late + draw.uniform(2799, 2800),
+                    draw.gauss(2100 + late * (rank == 300), 12),
+                    draw.uniform(3, 4),
+                )
+                for rank in range(1024)
+            )
+            now += 2.8 + late / 1000
+
+
+def steps() -> None:
+    log = made("steps.jsonl", write_steps)
+    load = f"rm -f duck.db; duckdb duck.db -c \"CREATE TABLE steps AS FROM read_json('{log}')\""
+    duckdb = shutil.which("duckdb") is not None
+    duck, bare, own = race(load if duckdb else "true", f"badput_bench lines {log}", f"badput report {log}")
+    work = "5.1 M rank-steps (603 MB), imported and analysed"
+    target = "3x as fast as DuckDB loads them, in less memory"
+    if duckdb:
+        speed = duck.seconds / own.seconds
+        measured = f"{own.seconds:.2f} s against {duck.seconds:.2f} s: {speed:.1f}x; "
+        measured += f"{own.megabytes:.0f} against {duck.megabytes:.0f} MB"
+        row(work, target, measured, speed >= 3 and own.megabytes < duck.megabytes)
+    else:
+        row(work, target, f"{own.seconds:.2f} s; duckdb is not on the PATH", None)
+    measured = f"{own.cpu:.2f} s against {bare.cpu:.2f} s: {own.cpu / bare.cpu:.2f}x"
+    row("its CPU time", "at most 3x a simdjson pass", measured, own.cpu <= 3 * bare.cpu)
+    run(f"rm -f steps.badput; badput import {log} -o steps.badput")
+    share = os.path.getsize("steps.badput") / os.path.getsize(log)
+    row("its case file", "at most 6% of the input", f"{share:.1%}", share <= 0.06)
+    window_row(log)
+
+
+def traces() -> None:
+    def write_many(folder: str) -> None:
+        run(f"mkdir -p {folder}; for r in {{0..255}}; do badput_bench write-trace {folder}/$r.json $r 5; done")
+
+    one = made("trace.json", lambda path: run(f"badput_bench write-trace {path} 0 1000"))
+    many = made("traces", write_many)
+    for work, path, files in (("a PyTorch trace of 1 GB", one, one), ("256 traces of 5 MB", many, f"{many}/*")):
+        bare, own = race(f"badput_bench trace {files}", f"badput report {path}", rounds=3)
+        ratio_row(work, own, bare, "a simdjson pass", 3)
+        row("its memory", "under 500 MB", f"{own.megabytes:.0f} MB", own.megabytes < 500)
+        window_row(path)
+
+
+def write_nsight(path: str) -> None:
+    """A million kernels with their launches, in tables as wide as an export's."""
+    unread = (
+        "contextId, greenContextId, mangledName, launchType, cacheConfig, registersPerThread, gridX, gridY, "
+        "gridZ, blockX, blockY, blockZ, staticSharedMemory, dynamicSharedMemory, localMemoryPerThread, "
+        "localMemoryTotal, gridId, sharedMemoryExecuted, graphNodeId, sharedMemoryLimitConfig"
+    )
+    sqlite3.connect(path).executescript(f"""
+        CREATE TABLE StringIds(id INTEGER PRIMARY KEY, value);
+        INSERT INTO StringIds VALUES(0, 'nvjet_tst_192x192'), (1, 'elementwise_kernel'), (2, 'flash_fwd_kernel'),
+            (3, 'ncclDevKernel_AllReduce_Sum_bf16_RING_LL'), (9, 'cudaLaunchKernel');
+        CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 1000000)
+            SELECT i, i * 50000 + abs(random() % 900) AS t, 500 << 24 AS pid FROM n;
+        CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(start, "end", deviceId, streamId, correlationId, globalPid,
+            demangledName, shortName, {unread});
+        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT t + 9000, t + 40000 + abs(random() % 9000), 0, 7, i + 1, pid,
+            i % 4, i % 4, {", ".join(["i % 200"] * 20)} FROM n;
+        CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, "end", eventClass, globalTid, correlationId, nameId,
+            returnValue, callchainId);
+        INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT t, t + 4000 + abs(random() % 900), 0, pid + 1, i + 1, 9, 0,
+            NULL FROM n;
+        CREATE TABLE NVTX_EVENTS(start, "end", eventType, text, textId, globalTid);
+        INSERT INTO NVTX_EVENTS SELECT i * 50000, (i + 2000) * 50000, 59, 'step ' || (i / 2000), NULL, pid + 1
+            FROM n WHERE i % 2000 = 0;
+        """).close()
+
+
+def nsight() -> None:
+    export = made("nsight.sqlite", write_nsight)
+    scan, own = race(f"badput_bench scan {export}", f"badput report {export}")
+    ratio_row("an Nsight export of 1 M kernels", own, scan, "a plain scan", 2)
+    window_row(export)
+
+
+def files() -> None:
+    def split(folder: str) -> None:
+        by_rank = "match($0, /\"rank\":[0-9]+/) { print substr($0, RSTART + 7, RLENGTH - 7), $0 }"
+        to_files = f'$1 != r "" {{ close(f); r = $1; f = "{folder}/rank" r ".jsonl" }} {{ print $2 > f }}'
+        run(f"mkdir -p {folder}; awk '{by_rank}' {one} | LC_ALL=C sort -s -n -k1,1 | awk '{to_files}'")
+
+    simulate = "badput simulate --gpus 16384 --steps 1000 --failures 0"
+    one = made("ranks.jsonl", lambda path: run(f"{simulate} | grep -F '\"type\":\"step\"' > {path}"))
+    many = made("ranks", split)
+    single, own = race(f"badput report {one}", f"badput report {many}", rounds=3)
+    ratio_row("16,384 files of 1,000 steps", own, single, "one file", 1.5)
+    window_row(many)
+
+
+def long() -> None:
+    simulate = "badput simulate --gpus 1 --steps 700000 --step-seconds 5.9 --failures 466 -o"
+    log = made("long.jsonl", lambda path: run(f"{simulate} {path}"))
+    (whole,) = race(f"badput report {log} --format json")
+    days = json.loads(whole.output)["window"]["seconds"] / 86400
+    work = f"{days:.0f} days, 466 interruptions, 700,000 steps"
+    row(work, "analysed in under 2 s", f"{whole.seconds:.2f} s, with the import", whole.seconds < 2)
+    window_row(log)
+
+
+def console() -> None:
+    log = made("megatron.log", lambda path: run(f"badput_bench write-log {path} 125000"))
+    (own,) = race(f"badput report {log}", rounds=3)
+    rate = os.path.getsize(log) / 1e6 / own.seconds
+    row("a console log of 1 GB", "200 MB/s", f"{rate:.0f} MB/s in {own.megabytes:.0f} MB", rate >= 200)
+
+
+def huge() -> None:
+    for count in (300, 3000, 30000):
+        simulate = f"badput simulate --gpus 16384 --steps {count} --truth truth.json"
+        cost = run(f"rm -f huge.badput; {simulate} | badput import - -o huge.badput")
+        planted = json.loads(Path("truth.json").read_text())["slowdowns"][0]["ranks"]
+        slowdowns = json.loads(run("badput report huge.badput --format json").output)["slowdowns"]
+        found = [slowdown["ranks"] for slowdown in slowdowns if slowdown["ranks"]] == [planted]
+        viewing = run("badput_bench window huge.badput").megabytes
+        row(
+            f"16,384 ranks x {count:,} steps, piped from the simulator",
+            "under 1 GB; the straggler found",
+            f"{cost.seconds:.1f} s; {cost.megabytes:.0f} MB, and {viewing:.0f} MB to view; "
+            f"a file of {os.path.getsize('huge.badput') / 1e6:,.0f} MB; {'found' if found else 'not found'}",
+            max(cost.megabytes, viewing) < 1000 and found,
+        )
+    window_row("huge.badput")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (steps, traces, nsight, files, long, console, huge)}
+    parser = argparse.ArgumentParser("packaging/bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
+    parser.add_argument("--folder", type=Path, required=True, help="for the inputs, about 15 GB")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()}")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(arguments.folder)
+    for kind in ("CACHE", "DATA", "CONFIG"):
+        os.environ[f"XDG_{kind}_HOME"] = str(Path(kind.lower()).absolute())
+    print("| Work | Target | Measured | |\n| --- | --- | --- | --- |")
+    for name in arguments.parts or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
