@@ -33,15 +33,23 @@ bool startsWithPart(const char* text, const StepShapes::Part& part) {
     return (wordAt(text) ^ wordAt(expected)) << (8 * (wordBytes - left)) == 0;
 }
 
-/// Up to eight digits at once, in the lanes of one word.
-[[gnu::always_inline]] inline int takeDigits(const char*& at, std::uint64_t& value) {
+/// Up to eight digits at once, in the lanes of one word. Expecting `usual` of them lets the
+/// processor run ahead, instead of waiting for the count.
+[[gnu::always_inline]] inline int takeDigits(const char*& at, std::uint64_t& value, int& usual) {
     const char* const begin = at;
     for (int count = 8; count == 8; at += count) {
         std::uint64_t digits = wordAt(at) ^ 0x3030303030303030U;
-        count =
-            std::countr_zero(((digits + 0x7676767676767676U) | digits) & 0x8080808080808080U) / 8;
-        if (count == 0) {
-            break;
+        const std::uint64_t others =
+            ((digits + 0x7676767676767676U) | digits) & 0x8080808080808080U;
+        if (others != 0) {
+            if (others << static_cast<unsigned>(56 - 8 * usual) != std::uint64_t{1} << 63U)
+                [[unlikely]] {
+                usual = std::countr_zero(others) / 8;
+            }
+            count = usual;
+            if (count == 0) {
+                break;
+            }
         }
         digits <<= static_cast<unsigned>(64 - 8 * count);
         digits = ((digits * 2561) >> 8U) & 0x00FF00FF00FF00FFU;
@@ -99,23 +107,22 @@ const char* takeString(const char* begin, const char* end, Key key, StepRecord& 
 }
 
 /// Returns where the number ends, or null. The line ends in a brace, so the digits do too.
-[[gnu::always_inline]] inline const char*
-takeNumber(const char* begin, const char* end, const StepShapes::Part& part, StepRecord& step) {
+[[gnu::always_inline]] inline const char* takeNumber(const char* begin, const char* end,
+                                                     StepShapes::Part& part, StepRecord& step) {
     const char* at = begin;
     std::uint64_t digits = 0;
-    const int whole = takeDigits(at, digits);
-    const int decimals = *at == '.' ? takeDigits(++at, digits) : 0;
+    const int whole = takeDigits(at, digits, part.wholeDigits);
+    const int decimals = *at == '.' ? takeDigits(++at, digits, part.fractionDigits) : 0;
     if (whole == 0 || whole + decimals > Decimal::mostDigits || *at == 'e') {
         return takeOddNumber(begin, end, part, step);
     }
     return storeNumber(part, {digits, -decimals}, step) ? at : nullptr;
 }
 
-bool readShape(const StepShapes::Shape& shape, std::string_view json, StepRecord& step,
-               bool& zoneless) {
+bool readShape(StepShapes::Shape& shape, std::string_view json, StepRecord& step, bool& zoneless) {
     const char* at = json.data();
     const char* const end = at + json.size();
-    for (const StepShapes::Part& part : shape.parts) {
+    for (StepShapes::Part& part : shape.parts) {
         if (end - at <= static_cast<std::ptrdiff_t>(part.length) || !startsWithPart(at, part)) {
             return false;
         }

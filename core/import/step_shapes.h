@@ -24,6 +24,8 @@ public:
         Key key = Key::Name; ///< Any key that steps do not use stands for a value to pass over.
         int decimals = 0;
         bool quoted = false;
+        int wholeDigits = 0; ///< In the line before, which the next nearly always matches.
+        int fractionDigits = 0;
     };
     struct Shape {
         std::vector<Part> parts;

@@ -78,7 +78,10 @@ std::vector<CacheEntry> listCache() {
     std::error_code none;
     for (const auto& found : std::filesystem::directory_iterator(cacheFolder(), none)) {
         const Path& path = found.path();
-        if (const std::string name = path.filename(); !name.starts_with('.')) {
+        // The user's own data may have been pointed at the same folder.
+        if (const std::string name = path.filename(); name.ends_with(".badput") ||
+                                                      name.starts_with("unpacked-") ||
+                                                      name.starts_with("demo-")) {
             CacheEntry& entry = entries.emplace_back(
                 CacheEntry{path, name, bytesUnder(path),
                            std::max(stateOf(path).modified, stateOf(labelOf(path)).modified)});

@@ -144,7 +144,10 @@ std::size_t Input::read(std::span<char> into) {
 }
 
 void Input::skip(std::int64_t bytes) {
-    if (plain_ && bytes > 0) {
+    if (bytes <= 0) {
+        return;
+    }
+    if (plain_) {
         auto file = std::make_unique<FileStream>(path_, *progress_, bytesRead_);
         if (file->seek(markBytes_ + bytes)) {
             head_ = {};

@@ -88,7 +88,7 @@ Database::Database(const Path& path, Mode mode) : connection_(nullptr, sqlite3_c
     const bool readOnly = mode == Mode::Input || mode == Mode::Read;
     const int flags = SQLITE_OPEN_URI | (readOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
                       (mode == Mode::Input ? SQLITE_OPEN_NOMUTEX : SQLITE_OPEN_FULLMUTEX);
-    const std::string uri = fileUri(path) + (mode == Mode::Input ? "?immutable=1" : "");
+    const std::string uri = fileUri(path) + (readOnly ? "?immutable=1" : "");
     sqlite3* connection = nullptr;
     const int status = sqlite3_open_v2(uri.c_str(), &connection, flags, nullptr);
     connection_.reset(connection);
@@ -101,7 +101,7 @@ Database::Database(const Path& path, Mode mode) : connection_(nullptr, sqlite3_c
     }
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, readOnly ? 1 : 0, nullptr);
     sqlite3_drop_modules(connection, nullptr);
-    sqlite3_busy_timeout(connection, 5000);
+
     execute("PRAGMA cell_size_check = ON");
     if (mode == Mode::WriteNew) {
         execute("PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");

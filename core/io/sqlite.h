@@ -114,7 +114,7 @@ class Database {
 public:
     enum class Mode : std::uint8_t {
         Input,    ///< Somebody else's file: nothing is locked, written or made beside it.
-        Read,     ///< May be shared between threads.
+        Read,     ///< The same, but it may be shared between threads.
         WriteNew, ///< No journal: the file is worthless until it is complete and renamed.
     };
 

@@ -14,8 +14,12 @@ namespace {
 /// Raise it whenever an importer would read a file differently; cached indexes are then rebuilt.
 constexpr int importerVersion = 4;
 
-/// Above this, reading the telemetry around each finding would slow every opening.
-constexpr std::int64_t mostTelemetryToReread = 300'000;
+/// Whether reading the telemetry at each opening would cost more than one more analysis now.
+bool hasMuchTelemetry(const CaseFile& file) {
+    const auto jobSteps = static_cast<std::int64_t>(file.count("job_step_chunks") * mostChunkRows);
+    return rowsIn(file.chunks(ChunkKind::Metrics)) >
+           4 * std::max<std::int64_t>(jobSteps, mostChunkRows);
+}
 
 std::string importersStamp() {
     return stableHash(fmt::format("{} {} {} {}", importerVersion, caseFormatVersion, BADPUT_VERSION,
@@ -43,8 +47,7 @@ void finishCase(CaseWriter& writer, const CaseRecipe& recipe, Progress& progress
     writer.setMeta(meta::part, recipe.purpose == Purpose::Part ? "1" : "");
     writer.setUserSettings(recipe.purpose == Purpose::Index ? UserSettings() : recipe.settings);
     if (recipe.purpose == Purpose::Saved ||
-        (recipe.purpose == Purpose::Index &&
-         rowsIn(writer.chunks(ChunkKind::Metrics)) > mostTelemetryToReread)) {
+        (recipe.purpose == Purpose::Index && hasMuchTelemetry(writer))) {
         progress.begin("Finding slowdowns", 0);
         writeReportTables(writer, recipe.settings, recipe.purpose == Purpose::Saved);
     }

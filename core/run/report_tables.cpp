@@ -1,9 +1,8 @@
 #include "core/run/report_tables.h"
 
 #include "core/analysis/goodput/report.h"
-#include "core/analysis/slowdowns/diagnosis.h"
-#include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
+#include "core/run/analysis.h"
 #include "core/store/number_list.h"
 
 namespace badput {
@@ -24,13 +23,11 @@ void writeStates(const Database& database, const History& history) {
 void writeReportTables(CaseWriter& file, const UserSettings& settings, bool forOthers) {
     const Assembly assembly = assemble(file, settings);
     const Derived derived = file.derived();
-    History history = buildHistory(
-        assembly, derived, stepChunkKind(file, assembly) == ChunkKind::TraceSteps, settings);
-    findSlowdowns(history, derived);
-    const auto diagnoses = diagnoseSlowdowns(history, file, file.sources());
+    const Analysis analysis = analyseRun(file, file.sources(), assembly, derived, settings);
+    const History& history = analysis.history;
     file.write([&](const Database& database) {
         Statement insert = prepareInsert(database, "diagnoses", 2);
-        for (const auto& [key, value] : diagnoses) {
+        for (const auto& [key, value] : analysis.diagnoses) {
             insert.run(key, value);
         }
     });

@@ -1,7 +1,5 @@
 #include "core/run/run.h"
 
-#include "core/analysis/slowdowns/diagnosis.h"
-#include "core/analysis/slowdowns/slowdowns.h"
 #include "core/analysis/steps/derive.h"
 #include "core/analysis/traces/trace_analysis.h"
 #include "core/analysis/views/host_heatmap.h"
@@ -13,6 +11,7 @@
 #include "core/model/limits.h"
 #include "core/model/secrets.h"
 #include "core/model/text.h"
+#include "core/run/analysis.h"
 #include "core/store/schema.h"
 
 namespace badput {
@@ -93,11 +92,9 @@ std::vector<Excerpt> readContext(const Source& source, std::int64_t line,
 
 Run::Run(std::shared_ptr<const Records> records, UserSettings settings)
     : records_(std::move(records)), userSettings_(std::move(settings)),
-      history_(buildHistory(records_->assembly, records_->derived,
-                            records_->stepKind == ChunkKind::TraceSteps, userSettings_)) {
-    findSlowdowns(history_, records_->derived);
-    diagnoseSlowdowns(history_, records_->file, records_->sources);
-}
+      history_(analyseRun(records_->file, records_->sources, records_->assembly, records_->derived,
+                          userSettings_)
+                   .history) {}
 
 std::shared_ptr<const Run> Run::open(std::span<const Path> paths, const UserSettings& overrides,
                                      Progress& progress, const OpenOptions& options) {
@@ -150,12 +147,27 @@ void Run::writeOutput(const Path& target, std::string_view content) const {
     writeFile(target, content);
 }
 
-void Run::quote(Cause& cause, const Report& report) const {
-    for (Evidence& evidence : cause.evidence) {
-        evidence.file = report.fileOf(evidence.where.source);
-        if (auto lines = records_->file.excerpts(evidence.where, 0); !lines.empty()) {
-            evidence.text = std::move(lines.front().text);
-            evidence.verbatim = true;
+void Run::quote(Report& report) const {
+    std::vector<Evidence*> cited;
+    std::map<SourceLine, std::optional<std::string>> lines;
+    const auto gather = [&](Cause& cause) {
+        for (Evidence& evidence : cause.evidence) {
+            lines[cited.emplace_back(&evidence)->where];
+        }
+    };
+    for (IncidentReport& entry : report.incidents) {
+        gather(entry.incident.cause);
+    }
+    std::ranges::for_each(report.slowdowns, gather, &SlowdownReport::words);
+    for (Loss& loss : report.waterfall) {
+        std::ranges::for_each(loss.occurrences, gather, &Occurrence::cause);
+    }
+    readingCase(location().file, [&] { records_->file.quote(lines); });
+    for (Evidence* evidence : cited) {
+        evidence->file = report.fileOf(evidence->where.source);
+        if (const auto& line = lines[evidence->where]) {
+            evidence->text = *line;
+            evidence->verbatim = true;
         }
     }
 }
@@ -171,17 +183,7 @@ Report Run::report(TimeRange window) const {
         report.problems.push_back(
             {report.fileOf(problem.where.source), problem.where, problem.message});
     }
-    for (IncidentReport& entry : report.incidents) {
-        quote(entry.incident.cause, report);
-    }
-    for (SlowdownReport& slowdown : report.slowdowns) {
-        quote(slowdown.words, report);
-    }
-    for (Loss& loss : report.waterfall) {
-        for (Occurrence& occurrence : loss.occurrences) {
-            quote(occurrence.cause, report);
-        }
-    }
+    quote(report);
     return report;
 }
 

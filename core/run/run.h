@@ -53,7 +53,7 @@ public:
     Run(std::shared_ptr<const Records> records, UserSettings settings);
 
 private:
-    void quote(Cause& cause, const Report& report) const;
+    void quote(Report& report) const;
 
     std::shared_ptr<const Records> records_;
     UserSettings userSettings_;

@@ -74,6 +74,14 @@ std::vector<Excerpt> CaseFile::excerpts(SourceLine where, int radius) const {
     return lines;
 }
 
+void CaseFile::quote(std::map<SourceLine, std::optional<std::string>>& lines) const {
+    Statement row = database_.prepare("SELECT text FROM excerpts WHERE source = ? AND line = ?");
+    for (auto& [where, text] : lines) {
+        text = row.bind(where.source, where.line).next() ? std::optional(row.get<std::string>())
+                                                         : std::nullopt;
+    }
+}
+
 bool CaseFile::hasChunks(ChunkKind kind) const {
     return database_.value<int>("SELECT 1 FROM chunks WHERE kind = ? LIMIT 1", kind).has_value();
 }

@@ -26,6 +26,11 @@ public:
     std::vector<Excerpt> excerpts(SourceLine where, int radius) const;
     std::vector<Excerpt> excerpts() const;
 
+    /// Fills in the texts of the lines that are stored.
+    void quote(std::map<SourceLine, std::optional<std::string>>& lines) const;
+
+    std::size_t count(std::string_view table) const;
+
     bool hasChunks(ChunkKind kind) const;
     /// In order of their start.
     std::vector<ChunkInfo> chunks(ChunkKind kind) const;
@@ -56,8 +61,6 @@ protected:
     Database& database() { return database_; }
 
 private:
-    std::size_t count(std::string_view table) const;
-
     Path path_;
     Database database_;
 };

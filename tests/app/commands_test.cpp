@@ -57,8 +57,9 @@ private slots:
     void everyHelpShowsExamples() {
         VERIFY_CONTAINS(run({"--version"}).out, "badput " BADPUT_VERSION);
         VERIFY_CONTAINS(run({"--help"}).out, "Examples:");
-        for (const char* command : {"open", "demo", "import", "report", "export", "simulate",
-                                    "whatif", "trend", "check", "compare", "sql", "note"}) {
+        for (const char* command :
+             {"open", "demo", "import", "report", "export", "simulate", "whatif", "trend", "check",
+              "compare", "sql", "note", "cache"}) {
             const Outcome help = run({command, "--help"});
             QCOMPARE(help.code, 0);
             VERIFY_CONTAINS(help.out, std::string("Examples:\n  badput ") + command);
@@ -157,6 +158,25 @@ private slots:
         QVERIFY(process.waitForFinished());
         QCOMPARE(process.exitCode(), 1);
         QVERIFY(target.names().empty());
+    }
+
+    void aKillOrAFullDiskLeavesTheOldCaseFileWhole() {
+        QCOMPARE(run({"import", "logs", "-o", "old.badput", "--set", "name=mine"}).code, 0);
+        const std::string before = readFile(folder_.path() / "old.badput");
+        for (const char* command :
+             {"import hostile.jsonl -o old.badput", "note old.badput --attempt 1 --text a"}) {
+            const Outcome full =
+                run({"-c", QString("ulimit -f 64; " BADPUT_BINARY " ") + command}, {}, "bash");
+            QCOMPARE(full.code, 1);
+            VERIFY_CONTAINS(full.err, "free space");
+        }
+        const std::size_t files = folder_.names().size();
+        QProcess process;
+        start(process, {"import", "-", "-o", "old.badput"});
+        QTRY_COMPARE(folder_.names().size(), files + 1);
+        process.kill();
+        QVERIFY(process.waitForFinished());
+        QVERIFY(readFile(folder_.path() / "old.badput") == before);
     }
 
     void chartsExportWithNoDisplay() {

@@ -1,3 +1,4 @@
+#include "core/model/annotations.h"
 #include "core/rules/user_rules.h"
 #include "core/simulate/trace_writer.h"
 #include "tests/support/fixtures.h"
@@ -25,6 +26,8 @@
 #include <QPlainTextEdit>
 #include <QTabBar>
 #include <QtWidgets>
+
+#include <fstream>
 
 namespace badput::test {
 
@@ -192,6 +195,29 @@ private slots:
         rows->setCurrentIndex(rows->model()->index(0, 0));
         QTest::keyClick(rows, Qt::Key_Return);
         QCOMPARE(session().selection(), (TimeRange{Log::at(146), Log::at(200)}));
+    }
+
+    void followingKeepsTheUsersPlaceAndFlagsWhatIsNew() {
+        const Path file =
+            folder_->write("live/events.jsonl", Log().start(0).steps(0, 1, 20).text());
+        QVERIFY(open(file.parent_path()));
+        press(Qt::Key_L, Qt::ControlModifier);
+        VERIFY_CONTAINS(textOf("followAlarm").toStdString(), "Stalled?");
+        const TimeRange part{Log::at(30), Log::at(70)};
+        session().setZoom(part);
+        session().select(part);
+        UserSettings settings;
+        setNote(settings, {part, "mine"});
+        session().changeSettings(settings);
+        std::ofstream(file, std::ios::app)
+            << Log().steps(200, 21, 30).fault(301, "Xid 79").end(302, "failed").text()
+            << R"({"type":"jo)" << std::flush;
+        QTRY_COMPARE(session().window().end, Log::at(302));
+        QVERIFY(textOf("followAlarm").startsWith("New: Xid 79"));
+        QCOMPARE(session().zoom(), part);
+        QCOMPARE(session().selection(), part);
+        QCOMPARE(session().run()->history().notes.at(0).text, "mine");
+        QVERIFY(session().whole().report->problems.empty());
     }
 
     void everyLossShowsEvidenceAfterOneClick() {

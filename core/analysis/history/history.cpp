@@ -3,7 +3,6 @@
 #include "core/analysis/assembly/assembly.h"
 #include "core/analysis/history/attempts.h"
 #include "core/analysis/history/incidents.h"
-#include "core/analysis/history/ledger.h"
 #include "core/analysis/history/outcome.h"
 #include "core/analysis/history/phases.h"
 #include "core/analysis/history/rollback.h"
@@ -109,7 +108,6 @@ History buildHistory(const Assembly& assembly, const Derived& derived, bool trac
     history.incidents = findIncidents(history, derived.ranks);
     reviewIncidents(history);
     applyAnnotations(history, user);
-    cutLedger(history);
     return history;
 }
 

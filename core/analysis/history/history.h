@@ -156,7 +156,8 @@ struct Finding {
 enum class Usage : std::uint8_t { Busy, Occupancy, Tensor, Memory };
 template <>
 struct Names<Usage> {
-    static constexpr std::array values{"gpu_util", "sm_occupancy", "tensor_active", "dram_active"};
+    static constexpr std::array<std::string_view, 4> values{"gpu_util", "sm_occupancy",
+                                                            "tensor_active", "dram_active"};
 };
 using Utilisation = PerEnum<Usage, std::optional<Share>>;
 
@@ -210,8 +211,8 @@ struct History {
     bool silent() const;
 };
 
-/// `assembly` and `derived` must outlive the result. Throws `Error` if no record says when the job
-/// ran.
+/// All but the ledger and the findings. `assembly` and `derived` must outlive the result. Throws
+/// `NothingToShow` if no record says when the job ran.
 History buildHistory(const Assembly& assembly, const Derived& derived, bool traceOnly,
                      const UserSettings& user);
 

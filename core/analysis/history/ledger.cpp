@@ -1,7 +1,6 @@
 #include "core/analysis/history/ledger.h"
 
 #include "core/analysis/history/phases.h"
-#include "core/model/large_vector.h"
 #include "core/model/limits.h"
 
 #include <utility>
@@ -19,7 +18,7 @@ public:
         for (const Attempt& attempt : history_->attempts) {
             parts += 2 * (attempt.steps.size() + attempt.phases.size());
         }
-        reserveLarge(history_->ledger, parts);
+        history_->ledger.reserve(parts);
         for (const Attempt& attempt : history_->attempts) {
             waitUntil(attempt.range.begin, attempt.submit);
             attempt_ = &attempt;

@@ -2,6 +2,7 @@
 
 #include "core/analysis/history/phases.h"
 #include "core/analysis/statistics.h"
+#include "core/model/parallel.h"
 
 namespace badput {
 namespace {
@@ -145,9 +146,14 @@ std::optional<StepNumber> resumedFrom(const Attempt& attempt) {
 }
 
 void placeSteps(std::vector<Attempt>& attempts) {
+    std::atomic<std::size_t> placed = 0;
+    runOnThreads(attempts.size() > 8 ? coreCount() : 1, [&](const std::atomic<bool>& /*failed*/) {
+        for (std::size_t i = placed++; i < attempts.size(); i = placed++) {
+            StepPlacer(attempts[i]).place();
+        }
+    });
     std::optional<StepNumber> highest;
     for (Attempt& attempt : attempts) {
-        StepPlacer(attempt).place();
         const Attempt* next = &attempt == &attempts.back() ? nullptr : &attempt + 1;
         if (attempt.logged.empty() && attempt.unlogged.empty() &&
             lacksItsLog(attempt, next, highest)) {

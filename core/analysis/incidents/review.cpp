@@ -61,8 +61,15 @@ void citeWarnings(const History& history, Incident& incident) {
 void citeLossAlarm(const Attempt& attempt, Incident& incident) {
     constexpr std::size_t baseline = 30;
     constexpr std::size_t lastSteps = 20;
+    const auto discarded = static_cast<std::size_t>(
+        std::ranges::find(attempt.steps, false, &Step::kept) - attempt.steps.begin());
+    std::size_t from =
+        std::min(discarded, attempt.steps.size() - std::min(lastSteps, attempt.steps.size()));
+    for (std::size_t losses = 0; from > 0 && losses < baseline;) {
+        losses += attempt.steps[--from].logged->loss ? 1U : 0U;
+    }
     std::vector<double> before;
-    for (std::size_t i = 0; i < attempt.steps.size(); ++i) {
+    for (std::size_t i = from; i < attempt.steps.size(); ++i) {
         const Step& step = attempt.steps[i];
         if (!step.logged->loss) {
             continue;

@@ -185,16 +185,19 @@ private:
             fmt::format("{} {} {}, peers {}", title, formatAmount(values->suspects), unit,
                         formatAmount(values->peers));
         PeerSeries series{summary, telemetry_.range, finding_->range, {}};
-        for (std::size_t bin = 0; bin < telemetryBins; ++bin) {
-            std::vector<float> suspects;
-            std::vector<float> peers;
-            forEachDevice(name, [&](std::size_t device, const Samples& samples) {
+        std::array<std::pair<std::vector<float>, std::vector<float>>, telemetryBins> means;
+        forEachDevice(name, [&](std::size_t device, const Samples& samples) {
+            const bool suspect = isSuspect(device);
+            for (std::size_t bin = 0; bin < telemetryBins; ++bin) {
                 if (samples.counts.at(bin) > 0) {
-                    (isSuspect(device) ? suspects : peers)
+                    (suspect ? means.at(bin).first : means.at(bin).second)
                         .push_back(samples.sums.at(bin) /
                                    static_cast<float>(samples.counts.at(bin)));
                 }
-            });
+            }
+        });
+        for (std::size_t bin = 0; bin < telemetryBins; ++bin) {
+            auto& [suspects, peers] = means.at(bin);
             if (!suspects.empty() && !peers.empty()) {
                 const double at = (static_cast<double>(bin) + 0.5) / telemetryBins;
                 series.points.push_back(
@@ -260,27 +263,28 @@ void diagnose(Finding& finding, const TelemetryReader& reader, const RankMap& ra
 
 } // namespace
 
-std::map<std::string, std::string> diagnoseSlowdowns(History& history, const CaseFile& file,
-                                                     std::span<const Source> sources) {
-    std::map<std::string, std::string> added;
-    std::optional<TelemetryReader> made;
-    const auto reader = [&]() -> const TelemetryReader& {
-        return made ? *made : made.emplace(file, sources, history);
-    };
-    std::string usage = file.diagnosis("utilisation");
+const TelemetryReader& Diagnoser::reader() {
+    return reader_ ? *reader_ : reader_.emplace(*file_, sources_, *history_);
+}
+
+void Diagnoser::findUtilisation() {
+    std::string usage = file_->diagnosis("utilisation");
     if (usage.empty()) {
-        usage = added["utilisation"] = packUtilisation(reader().utilisation());
+        usage = added_["utilisation"] = packUtilisation(reader().utilisation());
     }
-    history.utilisation = unpackUtilisation(usage);
-    const bool timed = std::ranges::count(sources, "megatron-log", &Source::format) > 0;
-    for (Finding& finding : history.findings) {
+    history_->utilisation = unpackUtilisation(usage);
+}
+
+void Diagnoser::diagnoseFindings() {
+    const bool timed = std::ranges::count(sources_, "megatron-log", &Source::format) > 0;
+    for (Finding& finding : history_->findings) {
         const bool byTimers = timed && finding.cause != SlowCause::Pause;
         const bool byPeers = !finding.words.ranks.empty() || finding.cause == SlowCause::Network;
         if (!byTimers && !byPeers) {
             continue;
         }
         const std::string key = keyOfDiagnosis(finding);
-        if (const std::string kept = file.diagnosis(key); !kept.empty()) {
+        if (const std::string kept = file_->diagnosis(key); !kept.empty()) {
             unpackDiagnosis(kept, finding);
             continue;
         }
@@ -288,11 +292,10 @@ std::map<std::string, std::string> diagnoseSlowdowns(History& history, const Cas
             explainByTimers(reader().around(finding.range), finding);
         }
         if (byPeers) {
-            diagnose(finding, reader(), history.ranks);
+            diagnose(finding, reader(), history_->ranks);
         }
-        added[key] = packDiagnosis(finding);
+        added_[key] = packDiagnosis(finding);
     }
-    return added;
 }
 
 } // namespace badput

@@ -1,14 +1,29 @@
 #pragma once
 
-#include "core/analysis/history/history.h"
-#include "core/store/case_file.h"
+#include "core/analysis/slowdowns/telemetry.h"
 
 namespace badput {
 
-/// Compares each finding's suspects with their peers in the telemetry and by their labels, to say
-/// why they were slow; and takes the run's utilisation.
-/// Returns what it worked out that the file does not keep yet, by key.
-std::map<std::string, std::string> diagnoseSlowdowns(History& history, const CaseFile& file,
-                                                     std::span<const Source> sources);
+/// Adds what telemetry and timers show to a history, from what the file keeps of that where it can.
+class Diagnoser {
+public:
+    Diagnoser(History& history, const CaseFile& file, std::span<const Source> sources)
+        : history_(&history), file_(&file), sources_(sources) {}
+
+    void findUtilisation();
+    void diagnoseFindings();
+
+    /// What was worked out anew, by key.
+    std::map<std::string, std::string> takeAdded() { return std::move(added_); }
+
+private:
+    const TelemetryReader& reader();
+
+    History* history_;
+    const CaseFile* file_;
+    std::span<const Source> sources_;
+    std::optional<TelemetryReader> reader_;
+    std::map<std::string, std::string> added_;
+};
 
 } // namespace badput

@@ -1,5 +1,6 @@
 #include "core/analysis/slowdowns/imbalance.h"
 
+#include "core/analysis/in_slices.h"
 #include "core/analysis/statistics.h"
 
 namespace badput {
@@ -54,9 +55,9 @@ bool standsOut(const std::vector<double>& shares, Shift stretch, double inside) 
 void detect(std::vector<Pace>& paces, SlowCause cause, double Pace::* excess,
             std::vector<Detection>& detections) {
     constexpr std::size_t leastSteps = 8;
-    std::vector<double> shares(paces.size());
-    std::ranges::transform(paces, shares.begin(),
-                           [&](const Pace& p) { return p.*excess / toSeconds(p.step->each()); });
+    const std::vector<double> shares = seriesFrom(paces, [&](const Pace& p) {
+        return p.*excess == 0 ? 0 : p.*excess / toSeconds(p.step->each());
+    });
     if (shares.empty() || std::ranges::max(shares) < leastImbalance) {
         return;
     }

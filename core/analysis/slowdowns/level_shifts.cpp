@@ -1,5 +1,6 @@
 #include "core/analysis/slowdowns/level_shifts.h"
 
+#include "core/analysis/in_slices.h"
 #include "core/analysis/statistics.h"
 
 #include <numeric>
@@ -88,10 +89,7 @@ public:
         : paces_(std::span(paces).subspan(regime.first, regime.length())), offset_(regime.first),
           resolution_(resolutionOf(paces_)) {
         const auto seriesOf = [&](auto valueOf) {
-            std::vector<double> values(paces_.size());
-            std::ranges::transform(paces_, values.begin(),
-                                   [&](const Pace& p) { return valueOf(p) / p.load; });
-            return values;
+            return seriesFrom(paces_, [&](const Pace& p) { return valueOf(p) / p.load; });
         };
         const std::vector<double> totals = seriesOf([](const Pace& p) { return p.total(); });
         const std::vector<std::size_t> healthy = healthySteps(totals);

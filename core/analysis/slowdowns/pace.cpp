@@ -1,7 +1,7 @@
 #include "core/analysis/slowdowns/pace.h"
 
+#include "core/analysis/in_slices.h"
 #include "core/analysis/statistics.h"
-#include "core/model/large_vector.h"
 
 #include <cmath>
 
@@ -25,6 +25,17 @@ void splitIntoParts(Pace& pace, double total, bool byRanks, bool byJob) {
             byJob ? std::min(total - pace.total(), seconds(logged.comm.valueOr({}))) : 0;
         pace.parts[Part::Work] = total - pace.total();
     }
+}
+
+void replaceInSorted(std::vector<double>& sorted, double leaving, double entering) {
+    auto place = std::min(std::ranges::find(sorted, leaving), sorted.end() - 1);
+    for (; place != sorted.begin() && *(place - 1) > entering; --place) {
+        *place = *(place - 1);
+    }
+    for (; place + 1 != sorted.end() && *(place + 1) < entering; ++place) {
+        *place = *(place + 1);
+    }
+    *place = entering;
 }
 
 double plannedWork(const History& history, const Step& step) {
@@ -63,9 +74,11 @@ void setLoads(std::span<Pace> paces, std::span<const double> works) {
 std::vector<Pace> measurePaces(History& history, const Derived& derived,
                                std::vector<Detection>& detections) {
     std::vector<Pace> paces;
-    reserveLarge(paces, derived.steps.size());
+    paces.reserve(derived.steps.size());
     std::vector<double> totals;
-    reserveLarge(totals, derived.steps.size());
+    totals.reserve(derived.steps.size());
+    std::size_t withWork = 0;
+    std::size_t withWaits = 0;
     for (Attempt& attempt : history.attempts) {
         for (Step& step : attempt.steps) {
             const Duration logged = step.logged->range.length();
@@ -73,6 +86,8 @@ std::vector<Pace> measurePaces(History& history, const Derived& derived,
                 paces.push_back(
                     {&attempt, &step, step.averaged ? ratio(step.each(), logged) : 1, 1, 0, 0, {}});
                 totals.push_back(toSeconds(step.each()));
+                withWork += step.logged->balance.work ? 1U : 0U;
+                withWaits += step.logged->data || step.logged->comm ? 1U : 0U;
             }
         }
     }
@@ -92,25 +107,20 @@ std::vector<Pace> measurePaces(History& history, const Derived& derived,
         }
     }
     // Parts that come and go with the logging would look like changes of pace.
-    const auto mostly = [&](auto has) {
-        return std::ranges::count_if(paces, has) * 20 >= std::ssize(paces) * 19;
-    };
-    const bool byRanks =
-        mostly([](const Pace& p) { return static_cast<bool>(p.step->logged->balance.work); });
-    const bool byJob =
-        mostly([](const Pace& p) { return p.step->logged->data || p.step->logged->comm; });
-    for (std::size_t i = 0; i < paces.size(); ++i) {
-        splitIntoParts(paces[i], totals[i], byRanks, byJob);
-    }
+    const auto mostly = [&](std::size_t count) { return count * 20 >= paces.size() * 19; };
+    inSlices(paces.size(), [&](std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i) {
+            splitIntoParts(paces[i], totals[i], mostly(withWork), mostly(withWaits));
+        }
+    });
     return paces;
 }
 
 std::vector<Shift> findRegimes(const History& history, std::vector<Pace>& paces) {
     // Efficiency changes with the batch, so only steps of similar size are compared.
     constexpr double similar = 0.1;
-    std::vector<double> works(paces.size());
-    std::ranges::transform(paces, works.begin(),
-                           [&](const Pace& p) { return plannedWork(history, *p.step); });
+    const std::vector<double> works =
+        seriesFrom(paces, [&](const Pace& p) { return plannedWork(history, *p.step); });
     const std::vector<double> steady = runningMedian(works, 2);
     const double tolerance =
         works.empty() ? 0 : std::max(similar, 3 * noiseOf(works) / median(evenSample(works)));
@@ -154,25 +164,20 @@ double noiseOf(std::span<const double> values) {
 std::vector<double> runningMedian(std::span<const double> values, std::size_t radius) {
     std::vector<double> medians(values.size());
     const std::size_t width = std::min(2 * radius + 1, values.size());
-    std::vector<double> window(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(width));
-    std::ranges::sort(window);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        if (i > radius && i + radius < values.size()) {
-            // The value that leaves gives its place to the one that enters, which then moves into
-            // order.
-            auto place =
-                std::min(std::ranges::find(window, values[i - radius - 1]), window.end() - 1);
-            const double entering = values[i + radius];
-            for (; place != window.begin() && *(place - 1) > entering; --place) {
-                *place = *(place - 1);
+    const auto windowAt = [&](std::size_t i) {
+        return std::min(i - std::min(i, radius), values.size() - width);
+    };
+    inSlices(values.size(), [&](std::size_t first, std::size_t end) {
+        const auto around = values.subspan(windowAt(first), width);
+        std::vector<double> window(around.begin(), around.end());
+        std::ranges::sort(window);
+        for (std::size_t i = first; i < end; ++i) {
+            if (i > first && windowAt(i) != windowAt(i - 1)) {
+                replaceInSorted(window, values[i - radius - 1], values[i + radius]);
             }
-            for (; place + 1 != window.end() && *(place + 1) < entering; ++place) {
-                *place = *(place + 1);
-            }
-            *place = entering;
+            medians[i] = window[(width - 1) / 2];
         }
-        medians[i] = window[(width - 1) / 2];
-    }
+    });
     return medians;
 }
 

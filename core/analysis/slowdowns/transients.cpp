@@ -1,5 +1,6 @@
 #include "core/analysis/slowdowns/transients.h"
 
+#include "core/analysis/in_slices.h"
 #include "core/analysis/statistics.h"
 
 #include <cmath>
@@ -71,11 +72,8 @@ private:
     double totalAt(std::size_t index) const { return at(index).total() / at(index).load; }
 
     std::vector<double> totals() const {
-        std::vector<double> values;
-        for (std::size_t i = regime_.first; i <= regime_.last; ++i) {
-            values.push_back(totalAt(i));
-        }
-        return values;
+        return seriesFrom(std::span(*paces_).subspan(regime_.first, regime_.length()),
+                          [](const Pace& p) { return p.total() / p.load; });
     }
 
     Level levelOf(const std::vector<std::size_t>& indexes) const {

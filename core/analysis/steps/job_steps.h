@@ -2,7 +2,6 @@
 
 #include "core/analysis/steps/sweep.h"
 #include "core/model/derived.h"
-#include "core/model/large_vector.h"
 
 #include <set>
 
@@ -13,7 +12,7 @@ class JobStepBuilder {
 public:
     /// `expected` is only a guess.
     explicit JobStepBuilder(std::size_t expected) {
-        reserveLarge(steps_, std::min<std::size_t>(expected, 4'000'000));
+        steps_.reserve(std::min<std::size_t>(expected, 4'000'000));
     }
 
     void add(const Execution& execution, const StepBalance& balance);

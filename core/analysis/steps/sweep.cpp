@@ -78,35 +78,52 @@ public:
     void reserve(std::size_t rows) { rows_.reserve(rows); }
 
     void add(std::span<const StepRecord> rows) {
+        Extremes seen = seen_;
         for (const StepRecord& row : rows) {
-            rows_.push_back(row);
-            lastStart_ = std::max(lastStart_, row.start);
-            firstStart_ = std::min(firstStart_, row.start);
-            firstEnd_ = std::min(firstEnd_, row.end());
+            seen.range = seen.range.unitedWith({row.start, row.end()});
+            seen.lastStart = std::max(seen.lastStart, row.start);
+            seen.firstEnd = std::min(seen.firstEnd, row.end());
+            seen.ascending = seen.ascending && seen.lastRank < row.rank.valueOr(-1);
+            seen.lastRank = row.rank.valueOr(-1);
         }
+        seen_ = seen;
+        rows.size() == 1 ? rows_.push_back(rows.front())
+                         : static_cast<void>(rows_.insert(rows_.end(), rows.begin(), rows.end()));
     }
 
     bool empty() const { return rows_.empty(); }
-    Time firstStart() const { return firstStart_; }
+    Time firstStart() const { return seen_.range.begin; }
     /// A row that starts later belongs to a later execution.
-    Time horizon() const { return firstEnd_ + clockSlack; }
+    Time horizon() const { return seen_.firstEnd + clockSlack; }
 
     Execution takeFirst() {
         const Time last = horizon();
-        const bool several = lastStart_ > last;
-        std::vector<StepRecord> rows = std::exchange(*this, {}).rows_;
+        auto [taken, seen] = std::pair(std::exchange(rows_, {}), std::exchange(seen_, {}));
+        if (seen.lastStart <= last && (seen.ascending || placeByRank(taken))) {
+            return {taken.front().step, seen.range, std::move(taken)};
+        }
+        return takeFirstOfSeveral(std::move(taken), last);
+    }
+
+private:
+    struct Extremes {
+        TimeRange range{Time::max(), Time::min()};
+        Time lastStart = Time::min();
+        Time firstEnd = Time::max();
+        Rank lastRank = -2;
+        bool ascending = true;
+    };
+
+    /// The rows hold duplicates, or later executions too, which are put back.
+    Execution takeFirstOfSeveral(std::vector<StepRecord> rows, Time last) {
         const auto putBack = [&](auto from) {
             add({from, rows.end()});
             rows.erase(from, rows.end());
         };
-        if (several) {
-            putBack(std::ranges::partition(rows, [&](const auto& r) {
-                        return r.start <= last;
-                    }).begin());
-        }
+        putBack(
+            std::ranges::partition(rows, [&](const auto& r) { return r.start <= last; }).begin());
         if (std::ranges::adjacent_find(rows, std::greater_equal(), &StepRecord::rank) !=
-                rows.end() &&
-            !placeByRank(rows)) {
+            rows.end()) {
             std::ranges::sort(rows, byRankThenContent);
             rows.erase(std::ranges::unique(rows, sameWork).begin(), rows.end());
             if (std::ranges::adjacent_find(rows, {}, &StepRecord::rank) != rows.end()) {
@@ -122,11 +139,8 @@ public:
         return {rows.front().step, range, std::move(rows)};
     }
 
-private:
     std::vector<StepRecord> rows_;
-    Time firstStart_ = Time::max();
-    Time lastStart_ = Time::min();
-    Time firstEnd_ = Time::max();
+    Extremes seen_;
 };
 
 class Sweep {
@@ -136,9 +150,13 @@ public:
             const StepNumber step = rows.front().step;
             const auto end =
                 std::ranges::find_if(rows, [&](const StepRecord& r) { return r.step != step; });
-            PendingStep& pending = pending_[step];
-            pending.reserve(usualRows_);
-            pending.add({rows.begin(), end});
+            auto& [known, pending] = recent_[static_cast<std::size_t>(step) % recent_.size()];
+            if (pending == nullptr || known != step) {
+                known = step;
+                pending = &pending_[step];
+                pending->reserve(usualRows_);
+            }
+            pending->add({rows.begin(), end});
             rows = {end, rows.end()};
         }
     }
@@ -146,6 +164,7 @@ public:
     /// No row that is still to come starts before `watermark`.
     std::vector<Execution> takeBefore(Time watermark) {
         Time settled = watermark;
+        recent_ = {};
         for (auto entry = pending_.begin(); entry != pending_.end();) {
             PendingStep& step = entry->second;
             while (!step.empty() && step.horizon() < watermark) {
@@ -154,18 +173,27 @@ public:
             settled = std::min(settled, step.firstStart());
             entry = step.empty() ? pending_.erase(entry) : std::next(entry);
         }
-        std::ranges::stable_sort(
-            ready_, {}, [](const Execution& e) { return std::pair(e.range.begin, e.number); });
-        const auto unsettled = std::ranges::partition_point(
-            ready_, [&](const Execution& e) { return e.range.begin < settled; });
-        std::vector<Execution> later(std::make_move_iterator(unsettled),
-                                     std::make_move_iterator(ready_.end()));
-        ready_.erase(unsettled, ready_.end());
-        return std::exchange(ready_, std::move(later));
+        // Sorting keys is quicker than moving executions about.
+        std::vector<std::tuple<Time, StepNumber, std::size_t>> order;
+        order.reserve(ready_.size());
+        for (const Execution& execution : ready_) {
+            order.emplace_back(execution.range.begin, execution.number, order.size());
+        }
+        std::ranges::sort(order);
+        std::vector<Execution> inOrder;
+        inOrder.reserve(order.size());
+        std::vector<Execution> later;
+        for (const auto& [begin, number, index] : order) {
+            (begin < settled ? inOrder : later).push_back(std::move(ready_[index]));
+        }
+        ready_ = std::move(later);
+        return inOrder;
     }
 
 private:
     std::unordered_map<StepNumber, PendingStep> pending_;
+    /// In a chunk of many ranks' files, each row is of another step.
+    std::array<std::pair<StepNumber, PendingStep*>, 256> recent_{};
     std::vector<Execution> ready_;
     std::size_t usualRows_ = 0;
 };
@@ -175,18 +203,20 @@ private:
 void sweepSteps(const CaseFile& file, std::span<const ChunkInfo> chunks, Progress& progress,
                 const std::function<void(const Execution&)>& visit) {
     Sweep sweep;
-    // Enough chunks at a time to be worth a thread, even if they are tiny.
+    // Enough steps at a time to be worth a thread, however small the chunks and however they
+    // overlap.
     const auto advance = [&] {
-        std::int64_t rows = 0;
-        const ChunkInfo* first = chunks.data();
-        for (; !chunks.empty() && rows < std::int64_t{mostChunkRows} / 2 &&
-               chunks.data() - first < 16;
-             chunks = chunks.subspan(1)) {
+        std::vector<Execution> settled;
+        for (std::size_t work = 0; !chunks.empty() && work < 2 * mostChunkRows;) {
             file.forEachBatch<StepRecord>(chunks.front(), [&](auto batch) { sweep.add(batch); });
-            rows += chunks.front().rows;
+            progress.advance(chunks.front().rows);
+            chunks = chunks.subspan(1);
+            for (Execution& execution :
+                 sweep.takeBefore(chunks.empty() ? Time::max() : chunks.front().range.begin)) {
+                work += settled.emplace_back(std::move(execution)).rows.size() + 16;
+            }
         }
-        progress.advance(rows);
-        return sweep.takeBefore(chunks.empty() ? Time::max() : chunks.front().range.begin);
+        return settled;
     };
     // One thread decodes and groups while this one visits what came before.
     std::vector<Execution> executions;
