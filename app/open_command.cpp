@@ -27,10 +27,10 @@ void execute(const OpenCommand& command) {
     const QApplication application(argc, argv.data());
     ui::prepareApplication();
     ui::MainWindow window;
-    window.show();
     if (request.demo || !request.paths.empty()) {
-        window.open(request);
+        window.open(request); // It goes on while the window is laid out.
     }
+    window.show();
     QApplication::exec();
 }
 

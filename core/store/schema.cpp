@@ -57,6 +57,7 @@ CREATE TABLE fabric_tests(source INTEGER, line INTEGER, test INTEGER, bytes INTE
     bus_bytes_per_second REAL, wrong INTEGER, hosts TEXT);
 CREATE TABLE chunks(id INTEGER PRIMARY KEY, kind TEXT, start_ns INTEGER, end_ns INTEGER,
     row_count INTEGER, sources TEXT, data BLOB);
+CREATE INDEX chunks_by_kind ON chunks(kind, start_ns, end_ns, row_count, sources);
 )";
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 17> derivedTables{{

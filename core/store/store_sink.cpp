@@ -36,7 +36,14 @@ StoreSink::StoreSink(CaseWriter& writer, ProblemList& problems, std::size_t pool
     : writer_(&writer), problems_(&problems), poolRows_(poolRows),
       steps_(chunkOutput(writer, ChunkKind::Steps)),
       metrics_(chunkOutput(writer, ChunkKind::Metrics)),
-      spans_(chunkOutput(writer, ChunkKind::Spans)) {}
+      spans_(chunkOutput(writer, ChunkKind::Spans)),
+      fullSpans_(chunkOutput(writer, ChunkKind::Spans)) {}
+
+void StoreSink::finishPacking() {
+    if (packing_.valid()) {
+        packing_.get();
+    }
+}
 
 template <class Row>
 void StoreSink::addTo(RowPool<Row>& pool, const Row& row) {
@@ -60,7 +67,12 @@ void StoreSink::add(const SpanRecord& span) {
         spans_.flush();
         spanSource_ = span.source;
     }
-    addTo(spans_, span);
+    spans_.add(span);
+    if (spans_.size() == mostChunkRows) {
+        finishPacking();
+        std::swap(spans_, fullSpans_);
+        packing_ = std::async(std::launch::async, [this] { fullSpans_.flush(); });
+    }
 }
 
 void StoreSink::add(Excerpt excerpt) {
@@ -84,6 +96,7 @@ void StoreSink::finish() {
     steps_.flush();
     metrics_.flush();
     spans_.flush();
+    finishPacking();
 }
 
 } // namespace badput

@@ -4,6 +4,7 @@
 #include "core/store/case_writer.h"
 #include "core/store/row_pool.h"
 
+#include <future>
 #include <map>
 #include <set>
 
@@ -36,6 +37,8 @@ public:
     void finish();
 
 private:
+    void finishPacking();
+
     template <class Row>
     void addTo(RowPool<Row>& pool, const Row& row);
 
@@ -48,6 +51,9 @@ private:
     std::optional<SourceId> spanSource_;
     Facts facts_;
     std::vector<Excerpt> excerpts_;
+    RowPool<SpanRecord>
+        fullSpans_; ///< Packed meanwhile, since only one thread can read an Nsight export.
+    std::future<void> packing_;
 };
 
 } // namespace badput

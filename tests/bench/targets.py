@@ -191,7 +191,7 @@ def files() -> None:
 
 
 def long() -> None:
-    simulate = "badput simulate --gpus 1 --steps 700000 --step-seconds 5.9 --failures 466 -o"
+    simulate = "badput simulate --gpus 1 --steps 700000 --step-seconds 4.2 --failures 466 -o"
     log = made("long.jsonl", lambda path: run(f"{simulate} {path}"))
     (whole,) = race(f"badput report {log} --format json")
     days = json.loads(whole.output)["window"]["seconds"] / 86400

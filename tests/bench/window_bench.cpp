@@ -6,6 +6,7 @@
 #include "ui/window/main_window.h"
 
 #include <QApplication>
+#include <QLoggingCategory>
 #include <fmt/format.h>
 
 #include <thread>
@@ -30,12 +31,14 @@ TimeRange randomPart(TimeRange all, double leastPower, Random& random) {
 void timeWindow(const Path& run) {
     const auto start = std::chrono::steady_clock::now();
     qputenv("QT_QPA_PLATFORM", "offscreen");
+    QLoggingCategory::setFilterRules("default.warning=false");
     int argc = 0;
     const QApplication application(argc, nullptr);
     ui::prepareApplication();
     ui::MainWindow window;
     ui::Session& session = window.session();
     window.resize(1920, 1080);
+    window.open({{run}});
     window.show();
     const auto waitUntil = [](const auto& done) {
         while (!done()) {
@@ -47,7 +50,7 @@ void timeWindow(const Path& run) {
         return session.isOpen() && window.findChild<ui::TimelineView*>()->settled() &&
                window.findChild<ui::HeatmapView*>()->settled();
     };
-    window.open({{run}});
+
     waitUntil(settled);
     const double opening = toSeconds(std::chrono::steady_clock::now() - start);
 

@@ -112,7 +112,8 @@ void parseTyped(std::string_view bytes) {
 /// The bytes are compressed first, or the checksum would turn nearly all of them away.
 void decodeAsChunk(std::string_view bytes) {
     PackedChunk packed{{0, {}, 1, {SourceId()}}, std::string(ZSTD_compressBound(bytes.size()), 0)};
-    packed.bytes.resize(ZSTD_compress(packed.bytes.data(), packed.bytes.size(), bytes.data(), bytes.size(), 1));
+    packed.bytes.resize(
+        ZSTD_compress(packed.bytes.data(), packed.bytes.size(), bytes.data(), bytes.size(), 1));
     const auto ignore = [](auto /*rows*/) {};
     accepts([&] { decodeChunk(bytes); });
     accepts([&] { visitRows<StepRecord>(packed, ignore); });
@@ -138,13 +139,15 @@ void importAndAnalyse(std::string_view bytes) {
     TemporaryFile saved = TemporaryFile::scratch();
     Progress progress;
     accepts([&] {
-        importCase(std::vector{fileHolding(bytes)}, saved.path(), {{}, Purpose::Index, 1}, progress);
+        importCase(std::vector{fileHolding(bytes)}, saved.path(), {{}, Purpose::Index, 1},
+                   progress);
         lookAtEverything(saved.path());
     });
 }
 
 TemporaryFile makeSoundCase() {
-    const TemporaryFile folder = TemporaryFile::folderBeside(std::filesystem::temp_directory_path() / "run");
+    const TemporaryFile folder =
+        TemporaryFile::folderBeside(std::filesystem::temp_directory_path() / "run");
     Scenario scenario;
     scenario.tp = 2;
     scenario.dp = 2;
@@ -169,17 +172,26 @@ void openEditedCase(std::string_view bytes) {
     const auto pick = [&](const std::string& query, char choice) {
         std::vector<std::string> names;
         for (Statement row = database.prepare(query); row.next();) {
-            names.push_back(row.get<std::string>(row.get<std::string>().find_first_not_of("0123456789") == std::string::npos ? 1 : 0));
+            names.push_back(row.get<std::string>(
+                row.get<std::string>().find_first_not_of("0123456789") == std::string::npos ? 1
+                                                                                            : 0));
         }
         return names.at(static_cast<unsigned char>(choice) % names.size());
     };
     for (bytes = bytes.substr(0, 48); bytes.size() >= 12; bytes.remove_prefix(12)) {
-        const std::string table = pick("SELECT name FROM sqlite_master WHERE type = 'table'", bytes[0]);
+        const std::string table =
+            pick("SELECT name FROM sqlite_master WHERE type = 'table'", bytes[0]);
         const std::string column = pick("PRAGMA table_info(" + table + ")", bytes[1]);
         std::int64_t number = 0;
         std::memcpy(&number, &bytes[4], sizeof number);
-        const std::array values{std::to_string(number), std::to_string(number % 300), std::string("NULL"), fmt::format("'[{}]'", number % 300)};
-        accepts([&] { database.execute(fmt::format(R"(UPDATE {} SET "{}" = {} WHERE rowid % 3 = {})", table, column, values.at(static_cast<unsigned char>(bytes[3]) % values.size()), static_cast<unsigned char>(bytes[2]) % 3)); });
+        const std::array values{std::to_string(number), std::to_string(number % 300),
+                                std::string("NULL"), fmt::format("'[{}]'", number % 300)};
+        accepts([&] {
+            database.execute(
+                fmt::format(R"(UPDATE {} SET "{}" = {} WHERE rowid % 3 = {})", table, column,
+                            values.at(static_cast<unsigned char>(bytes[3]) % values.size()),
+                            static_cast<unsigned char>(bytes[2]) % 3));
+        });
     }
     accepts([&] { lookAtEverything(edited.path()); });
 }
@@ -196,7 +208,8 @@ const std::map<std::string, std::function<void(std::string_view)>>& fuzzTargets(
         {"cluster", parsers({&sacctFormat, &kernelLogFormat, &ncclTestsFormat})},
         {"binary", parsers({&flightRecorderFormat, &tensorBoardFormat})},
         {"json-logs", parsers({&titanSpansFormat, &googleGoodputFormat})},
-        {"telemetry", parsers({&nvidiaSmiFormat, &dcgmDmonFormat, &prometheusTextFormat, &prometheusJsonFormat})},
+        {"telemetry", parsers({&nvidiaSmiFormat, &dcgmDmonFormat, &prometheusTextFormat,
+                               &prometheusJsonFormat})},
         {"typed", parseTyped},
         {"chunk", decodeAsChunk},
         {"analysis", importAndAnalyse},

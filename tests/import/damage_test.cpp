@@ -18,11 +18,13 @@ class DamageTest : public QObject {
     Q_OBJECT
 
     static Path pack(const Path& target, const std::map<std::string, std::string>& files) {
-        const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(), &archive_write_free);
+        const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(),
+                                                                             &archive_write_free);
         archive_write_set_format_filter_by_ext(writer.get(), target.c_str());
         archive_write_open_filename(writer.get(), target.c_str());
         for (const auto& [name, content] : files) {
-            const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(), &archive_entry_free);
+            const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(
+                archive_entry_new(), &archive_entry_free);
             archive_entry_set_pathname(entry.get(), name.c_str());
             archive_entry_set_filetype(entry.get(), AE_IFREG);
             archive_entry_set_size(entry.get(), std::ssize(content));
@@ -43,7 +45,8 @@ class DamageTest : public QObject {
 
     static std::string smallTrace() {
         std::string trace;
-        simulateTrace(Scenario(), {Scenario().start, 1, 2, 2}, 0, [&](std::string_view text) { trace += text; });
+        simulateTrace(Scenario(), {Scenario().start, 1, 2, 2}, 0,
+                      [&](std::string_view text) { trace += text; });
         return trace;
     }
 
@@ -53,7 +56,10 @@ private slots:
         folder.write("my run/logs é/e.jsonl", failedRun().text());
         const Json plain = reportOfPath(folder.path() / "my run");
         for (const char* name : {"a.tar.gz", "a.zip"}) {
-            QCOMPARE(reportOfPath(pack(folder.path() / name, {{"my run/logs é/e.jsonl", failedRun().text()}, {"__MACOSX/._e", "x"}})), plain);
+            QCOMPARE(reportOfPath(
+                         pack(folder.path() / name, {{"my run/logs é/e.jsonl", failedRun().text()},
+                                                     {"__MACOSX/._e", "x"}})),
+                     plain);
         }
         std::filesystem::rename(folder.path() / "a.zip", folder.path() / "download");
         QCOMPARE(reportOfPath(folder.path() / "download"), plain);
@@ -61,24 +67,36 @@ private slots:
 
     void aCutArchiveKeepsWhatCameBeforeAndNoNameLeadsOut() {
         const Folder folder;
-        const std::string whole = readFile(pack(folder.path() / "a.tar", {{"../../escaped", failedRun().text()}, {"z", std::string(90'000, 'x')}}));
+        const std::string whole =
+            readFile(pack(folder.path() / "a.tar", {{"../../escaped", failedRun().text()},
+                                                    {"z", std::string(90'000, 'x')}}));
         const auto run = openRun(folder.write("cut.tar", whole.substr(0, 30'000)));
         QCOMPARE(run->report().steps.kept, 8);
         VERIFY_CONTAINS(reportJson(*run)["problems"].dump(), "is cut off or damaged");
-        QVERIFY(Path(run->sources()[0].path).parent_path().filename().string().starts_with("unpacked-"));
+        QVERIFY(Path(run->sources()[0].path)
+                    .parent_path()
+                    .filename()
+                    .string()
+                    .starts_with("unpacked-"));
     }
 
     void oneWildRecordChangesNothing_data() {
         QTest::addColumn<QString>("why");
-        QTest::newRow(R"({"type":"step","ts":0,"dur":10,"step":7,"rank":2})") << "far from the rest";
-        QTest::newRow(R"({"type":"step","ts":4000000000,"dur":10,"step":21})") << "far from the rest";
+        QTest::newRow(R"({"type":"step","ts":0,"dur":10,"step":7,"rank":2})")
+            << "far from the rest";
+        QTest::newRow(R"({"type":"step","ts":4000000000,"dur":10,"step":21})")
+            << "far from the rest";
         QTest::newRow(R"({"type":"step","ts":1700000065,"dur":5000000,"step":7})") << "lasts";
-        QTest::newRow(R"({"type":"step","ts":1700000066,"dur":10,"step":999999999,"rank":1})") << "far from those around it";
-        QTest::newRow(R"({"type":"step","ts":1700000065,"dur":10,"step":7,"rank":900000})") << "far above all others";
+        QTest::newRow(R"({"type":"step","ts":1700000066,"dur":10,"step":999999999,"rank":1})")
+            << "far from those around it";
+        QTest::newRow(R"({"type":"step","ts":1700000065,"dur":10,"step":7,"rank":900000})")
+            << "far above all others";
         QTest::newRow(R"({"type":"job","event":"submit","ts":17})") << "far from the rest";
-        QTest::newRow(R"({"type":"phase","name":"eval","ts":3700000000,"dur":3})") << "far from the rest";
+        QTest::newRow(R"({"type":"phase","name":"eval","ts":3700000000,"dur":3})")
+            << "far from the rest";
         QTest::newRow(R"({"type":"phase","name":"eval","ts":1700000100,"dur":7000000})") << "lasts";
-        QTest::newRow(R"({"type":"fault","ts":3700000000,"message":"Xid 79"})") << "far from the rest";
+        QTest::newRow(R"({"type":"fault","ts":3700000000,"message":"Xid 79"})")
+            << "far from the rest";
     }
 
     void oneWildRecordChangesNothing() {
@@ -92,13 +110,17 @@ private slots:
     void aRankAnHourOutIsLeftOutButALongQueueIsNot() {
         std::string text = fourRanks().text();
         text.replace(text.find("1700000065"), 10, "1700003665");
-        COMPARE_JSON(reportOfText(text), R"({"window":{"seconds":210},"steps":{"kept":20},"problems":[{"line":8}]})");
-        COMPARE_JSON(fourRanks().submit(-20 * 86'400).report(), R"({"states":{"queued":1728000},"problems":[]})");
+        COMPARE_JSON(reportOfText(text),
+                     R"({"window":{"seconds":210},"steps":{"kept":20},"problems":[{"line":8}]})");
+        COMPARE_JSON(fourRanks().submit(-20 * 86'400).report(),
+                     R"({"states":{"queued":1728000},"problems":[]})");
     }
 
     void aKernelAtTimeZeroDoesNotStretchATrace() {
         const std::string sound = smallTrace();
-        const Json report = reportOfText(std::string(sound).insert(sound.find('[', sound.find("traceEvents")) + 1, R"({"ph":"X","cat":"kernel","name":"lost","pid":0,"tid":7,"ts":-7e12,"dur":1},)"));
+        const Json report = reportOfText(std::string(sound).insert(
+            sound.find('[', sound.find("traceEvents")) + 1,
+            R"({"ph":"X","cat":"kernel","name":"lost","pid":0,"tid":7,"ts":-7e12,"dur":1},)"));
         QCOMPARE(report["window"], reportOfText(sound)["window"]);
         VERIFY_CONTAINS(report["problems"].dump(), "far from the rest of the trace");
     }
@@ -108,29 +130,48 @@ private slots:
         Progress progress;
         const Path file = folder.path() / "run.badput";
         importCase(std::vector{folder.write("e", failedRun().text())}, file, {}, progress);
-        auto other = std::async(std::launch::async, [&] { changeUserSettings(file, {}, {{"name", "theirs"}}); });
+        auto other = std::async(std::launch::async,
+                                [&] { changeUserSettings(file, {}, {{"name", "theirs"}}); });
         changeUserSettings(file, {}, {{"gpus", "8"}});
         other.get();
         QCOMPARE(loadUserSettings(file), (UserSettings{{"gpus", "8"}, {"name", "theirs"}}));
     }
 
     void aCaseFileOfEachFormatOpensWhole() {
-        COMPARE_JSON(reportOfPath(BADPUT_SOURCE "/tests/fixtures/format-1.badput"), R"({"run":{"name":"format 1","gpus":8},"steps":{"kept":60},"incidents":[{"user_note":"A note"}],"slowdowns":[{},{},{}],"profiles":[{"steps":1}]})");
+        COMPARE_JSON(
+            reportOfPath(BADPUT_SOURCE "/tests/fixtures/format-1.badput"),
+            R"({"run":{"name":"format 1","gpus":8},"steps":{"kept":60},"incidents":[{"user_note":"A note"}],"slowdowns":[{},{},{}],"profiles":[{"steps":1}]})");
     }
 
     void noMutationCrashesAParserOrTheAnalysis() {
-        const std::vector<std::string> seeds{failedRun().text(), fourRanks().text(), smallTrace(), MegatronLog().launch(0).steps(20, 1, 5).save(70, 5).traceback(1, "ValueError").watchdog(700, 0).text(),
-            "JobID|Start|End|State|NodeList\n501|2026-03-01T10:00:00|2026-03-01T10:01:00|FAILED|n[1-2]\n", "timestamp, index, temperature.gpu\n2026/03/01 10:00:00.000, 0, 61\n"};
+        const std::vector<std::string> seeds{
+            failedRun().text(),
+            fourRanks().text(),
+            smallTrace(),
+            MegatronLog()
+                .launch(0)
+                .steps(20, 1, 5)
+                .save(70, 5)
+                .traceback(1, "ValueError")
+                .watchdog(700, 0)
+                .text(),
+            "JobID|Start|End|State|NodeList\n501|2026-03-01T10:00:00|2026-03-01T10:01:00|FAILED|n["
+            "1-2]\n",
+            "timestamp, index, temperature.gpu\n2026/03/01 10:00:00.000, 0, 61\n"};
         Random random(1);
         for (std::size_t round = 0; round < 90; ++round) {
             std::string bytes = seeds[round % seeds.size()];
             for (int edit = 0; edit < 4; ++edit) {
-                const auto at = static_cast<std::size_t>(random.integer(0, static_cast<int>(bytes.size())));
-                const std::array<std::string, 4> inserts{"", "99999999", "-", std::string(3, static_cast<char>(random.integer(0, 255)))};
-                bytes.replace(at, static_cast<std::size_t>(random.integer(0, 3)), inserts.at(static_cast<std::size_t>(random.integer(0, 3))));
+                const auto at =
+                    static_cast<std::size_t>(random.integer(0, static_cast<int>(bytes.size())));
+                const std::array<std::string, 4> inserts{
+                    "", "99999999", "-", std::string(3, static_cast<char>(random.integer(0, 255)))};
+                bytes.replace(at, static_cast<std::size_t>(random.integer(0, 3)),
+                              inserts.at(static_cast<std::size_t>(random.integer(0, 3))));
             }
             for (const auto& [name, target] : fuzzTargets()) {
-                QVERIFY_THROWS_NO_EXCEPTION(target(name == "case" ? bytes.substr(round % 50) : bytes));
+                QVERIFY_THROWS_NO_EXCEPTION(
+                    target(name == "case" ? bytes.substr(round % 50) : bytes));
             }
         }
     }

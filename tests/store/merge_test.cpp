@@ -1,4 +1,5 @@
 #include "core/io/cache.h"
+#include "core/io/line_reader.h"
 #include "core/report/news.h"
 #include "core/run/user_settings.h"
 #include "core/store/case_file.h"
@@ -10,7 +11,6 @@
 #include <rapidcheck.h>
 
 #include <fstream>
-#include "core/io/line_reader.h"
 
 namespace badput::test {
 
@@ -27,7 +27,9 @@ class MergeTest : public QObject {
         return scenario;
     }
 
-    static void append(const Path& file, std::string_view text) { std::ofstream(file, std::ios::binary | std::ios::app) << text; }
+    static void append(const Path& file, std::string_view text) {
+        std::ofstream(file, std::ios::binary | std::ios::app) << text;
+    }
 
     static std::shared_ptr<const Run> follow(const Path& path) {
         Progress progress;
@@ -37,7 +39,8 @@ class MergeTest : public QObject {
     static std::vector<std::string> stepBlobs(const Path& file) {
         const CaseFile opened(file);
         std::vector<std::string> blobs;
-        std::ranges::transform(opened.chunks(ChunkKind::Steps), std::back_inserter(blobs), [&](const ChunkInfo& chunk) { return opened.packed(chunk).bytes; });
+        std::ranges::transform(opened.chunks(ChunkKind::Steps), std::back_inserter(blobs),
+                               [&](const ChunkInfo& chunk) { return opened.packed(chunk).bytes; });
         std::ranges::sort(blobs);
         return blobs;
     }
@@ -56,7 +59,10 @@ private slots:
         std::vector<std::string> blobs;
         for (std::size_t node = 0; node < nodes.size(); ++node) {
             const Path part = parts.path() / fmt::format("n{}.badput", node);
-            importCase(std::vector{logs.write(fmt::format("n{}/e.jsonl", node), nodes.at(node)).parent_path()}, part, {{{"price_per_gpu_hour", "3"}}, Purpose::Part}, progress);
+            importCase(
+                std::vector{
+                    logs.write(fmt::format("n{}/e.jsonl", node), nodes.at(node)).parent_path()},
+                part, {{{"price_per_gpu_hour", "3"}}, Purpose::Part}, progress);
             std::ranges::move(stepBlobs(part), std::back_inserter(blobs));
         }
         const Json single = reportOfPath(logs.path(), {{"price_per_gpu_hour", "3"}});
@@ -107,9 +113,11 @@ private slots:
         const Path file = folder.write("b.jsonl", first);
         openRun(folder.path());
         // Spoiling old bytes shows that they are not looked at.
-        folder.write("b.jsonl", std::string(first).replace(2000, 500, 500, '#') + Log().steps(1000, 101, 110).text());
+        folder.write("b.jsonl", std::string(first).replace(2000, 500, 500, '#') +
+                                    Log().steps(1000, 101, 110).text());
         folder.write("a.jsonl", Log().steps(1100, 111, 112).text());
-        COMPARE_JSON(reportOfPath(folder.path()), R"({"steps":{"kept":112,"averaged":0},"problems":[]})");
+        COMPARE_JSON(reportOfPath(folder.path()),
+                     R"({"steps":{"kept":112,"averaged":0},"problems":[]})");
     }
 
     void aRotatedRewrittenOrRemovedFileIsReadAgain() {
@@ -139,7 +147,9 @@ private slots:
         const Folder folder;
         const std::string events = simulated(troubled(300)).events;
         const auto until = [&](int step) {
-            return follow(folder.write("e", events.substr(0, events.rfind(fmt::format(R"({{"type":"step","step":{},)", step)))));
+            return follow(folder.write(
+                "e", events.substr(
+                         0, events.rfind(fmt::format(R"({{"type":"step","step":{},)", step)))));
         };
         const auto healthy = until(145);
         const auto slow = until(200);
@@ -150,7 +160,8 @@ private slots:
 
         const Time last = slow->history().window.end;
         QCOMPARE(describeStall(slow->history(), last + std::chrono::seconds(50)), "");
-        VERIFY_CONTAINS(describeStall(slow->history(), last + std::chrono::minutes(9)), "No progress is logged since step");
+        VERIFY_CONTAINS(describeStall(slow->history(), last + std::chrono::minutes(9)),
+                        "No progress is logged since step");
     }
 
     void theCacheKeepsToItsLimitAndNeverHoldsTheOnlyNote() {

@@ -24,6 +24,8 @@
 
 #include <QAbstractItemModelTester>
 #include <QPlainTextEdit>
+#include <QSettings>
+#include <QSplitter>
 #include <QTabBar>
 #include <QtWidgets>
 
@@ -218,6 +220,49 @@ private slots:
         QCOMPARE(session().selection(), part);
         QCOMPARE(session().run()->history().notes.at(0).text, "mine");
         QVERIFY(session().whole().report->problems.empty());
+    }
+
+    void everyControlHasANameAndTheKeyboardReachesPagesAndRanges() {
+        QStringList nameless;
+        const auto check = [&] {
+            for (QWidget* widget : window_->findChildren<QWidget*>()) {
+                const bool ownControl =
+                    widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
+                    !widget->objectName().startsWith("qt_") && widget->focusProxy() == nullptr;
+                if (ownControl && widget->accessibleName().isEmpty() &&
+                    widget->property("text").toString().isEmpty()) {
+                    nameless << widget->metaObject()->className() + (' ' + widget->objectName());
+                }
+            }
+        };
+        for (int page = 7; page >= 0; --page) {
+            press(static_cast<Qt::Key>(Qt::Key_1 + page), Qt::ControlModifier);
+            QCOMPARE(find<QTabBar>("Pages")->currentIndex(), page);
+            check();
+        }
+        press(Qt::Key_W);
+        press(Qt::Key_V);
+        QCOMPARE(session().selection(), session().zoom());
+        for (const auto& [key, modifier] : {std::pair{Qt::Key_E, Qt::ControlModifier},
+                                            {Qt::Key_R, Qt::ControlModifier},
+                                            {Qt::Key_N, Qt::NoModifier},
+                                            {Qt::Key_Slash, Qt::NoModifier}}) {
+            press(key, modifier);
+            check();
+            find<QDialog>()->close();
+        }
+        nameless.removeDuplicates();
+        QCOMPARE(nameless.join(", "), "");
+    }
+
+    void aMovedSplitterIsRemembered() {
+        const auto forget = qScopeGuard([] { QSettings().remove("splitters"); });
+        auto* side = find<QSplitter>("side");
+        side->setSizes({800, 565});
+        emit side->splitterMoved(800, 1);
+        const QList<int> sizes = side->sizes();
+        init();
+        QCOMPARE(find<QSplitter>("side")->sizes(), sizes);
     }
 
     void everyLossShowsEvidenceAfterOneClick() {

@@ -74,7 +74,21 @@ QString trackValue(Track track, double value) {
 struct Strokes {
     QList<QLineF> kept;
     QList<QLineF> discarded;
+    QList<QRectF> spreads; ///< For columns of many steps.
 };
+
+/// Lengthens the last line instead, where that moves it by a small part of a pixel.
+void addStroke(QList<QLineF>& lines, QPointF from, QPointF to) {
+    if (!lines.empty() && lines.back().p2() == from && lines.back().dx() < 24 &&
+        from.x() < to.x() && lines.back().dx() > 0) {
+        const QLineF joined(lines.back().p1(), to);
+        if (std::abs(joined.pointAt(lines.back().dx() / joined.dx()).y() - from.y()) < 0.1) {
+            lines.back() = joined;
+            return;
+        }
+    }
+    lines.emplace_back(from, to);
+}
 
 Strokes traceSeries(const Series& series, const TimeScale& scale, bool withSpread,
                     const std::function<double(double)>& yOf) {
@@ -82,8 +96,8 @@ Strokes traceSeries(const Series& series, const TimeScale& scale, bool withSprea
     QList<QLineF>* lines = &strokes.kept;
     std::optional<QPointF> pen;
     const auto lineTo = [&](double x, double y) {
-        if (pen && *pen != QPointF(x, y)) {
-            lines->emplace_back(*pen, QPointF(x, y));
+        if (pen && (*pen - QPointF(x, y)).manhattanLength() > 0.01) {
+            addStroke(*lines, *pen, QPointF(x, y));
         }
         pen = QPointF(x, y);
     };
@@ -93,6 +107,18 @@ Strokes traceSeries(const Series& series, const TimeScale& scale, bool withSprea
         }
         const double from = scale.xOf(point.range.begin);
         pen = point.joined ? pen : std::nullopt;
+        const double to = scale.xOf(point.range.end);
+        if (withSpread && point.low < point.high && to - from < 3) {
+            const double before = pen ? pen->y() : yOf(point.first);
+            const double top = std::min(yOf(point.high), before) - 0.5;
+            const double left = std::round(pen ? pen->x() : from);
+            lineTo(from, before);
+            strokes.spreads.emplace_back(QPointF(std::max(left, std::round(from) - 1), top),
+                                         QPointF(std::max(std::round(to), left + 1),
+                                                 std::max(yOf(point.low), before) + 0.5));
+            pen = QPointF(to, yOf(point.last));
+            continue;
+        }
         if (pen) {
             lineTo(from, pen->y());
         }
@@ -102,7 +128,7 @@ Strokes traceSeries(const Series& series, const TimeScale& scale, bool withSprea
             lineTo(from, yOf(point.high));
             lineTo(from, yOf(point.low));
         }
-        lineTo(scale.xOf(point.range.end), yOf(point.last));
+        lineTo(to, yOf(point.last));
     }
     return strokes;
 }
@@ -315,6 +341,11 @@ void TimelineChart::drawTrack(QPainter& painter, Track track) const {
     painter.setPen(QPen(plain ? colours_->series : colours_->layers[layer],
                         track == Track::Progress ? 1.5 : 1, Qt::SolidLine, Qt::RoundCap));
     painter.drawLines(strokes.kept);
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (const QRectF& spread : strokes.spreads) {
+        painter.fillRect(spread, painter.pen().color());
+    }
+    painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(colours_->states[State::Rollback], 2, Qt::SolidLine, Qt::RoundCap));
     painter.drawLines(strokes.discarded);
     for (const Time time : series.notFinite) {

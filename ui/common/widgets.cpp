@@ -2,7 +2,9 @@
 
 #include "ui/common/theme.h"
 
+#include <QDialog>
 #include <QPainter>
+#include <QSettings>
 
 namespace badput::ui {
 namespace {
@@ -45,17 +47,33 @@ QPushButton* makeButton(const QString& text, const char* tone, std::function<voi
     return button;
 }
 
-QSplitter* makeSplitter(Qt::Orientation orientation,
+void showDialog(QDialog* dialog) {
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+}
+
+QSplitter* makeSplitter(const QString& name, Qt::Orientation orientation,
                         std::initializer_list<std::pair<QWidget*, int>> parts) {
     auto* splitter = new QSplitter(orientation);
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
+    splitter->setObjectName(name);
+    const auto keyOf = [name](qsizetype part) {
+        return QString("splitters/%1/%2").arg(name).arg(part);
+    };
     QList<int> sizes;
     for (const auto& [widget, percent] : parts) {
         splitter->addWidget(widget);
-        sizes << percent * 100; // Larger than any screen, so that they act as proportions.
+        // Larger than any screen, so that they act as proportions.
+        sizes << QSettings().value(keyOf(sizes.size()), percent).toInt() * 100;
     }
     splitter->setSizes(sizes);
+    QObject::connect(splitter, &QSplitter::splitterMoved, splitter, [splitter, keyOf] {
+        const QList<int> moved = splitter->sizes();
+        for (qsizetype part = 0; part < moved.size(); ++part) {
+            QSettings().setValue(keyOf(part), moved[part]);
+        }
+    });
     return splitter;
 }
 

@@ -8,6 +8,8 @@
 
 #include <functional>
 
+class QDialog;
+
 /// The window's small parts. A `tone` picks a colour from resources/window.qss.
 namespace badput::ui {
 
@@ -20,8 +22,11 @@ QLabel* makeParagraph(const QString& text, int pixels = 13, const char* tone = "
 QLabel* makeHeading(const QString& text);
 QPushButton* makeButton(const QString& text, const char* tone, std::function<void()> pressed);
 
-/// Each part comes with its percentage.
-QSplitter* makeSplitter(Qt::Orientation orientation,
+/// Opens it, and deletes it once it is closed.
+void showDialog(QDialog* dialog);
+
+/// Each part comes with its percentage. Where the user drags it to is remembered under `name`.
+QSplitter* makeSplitter(const QString& name, Qt::Orientation orientation,
                         std::initializer_list<std::pair<QWidget*, int>> parts);
 QTabBar* makeTabs(const QString& name);
 

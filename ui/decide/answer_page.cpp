@@ -22,6 +22,7 @@ AnswerPage::AnswerPage(Session& session, const QString& name)
     column->addWidget(makeButton("Save the result…", "", [this] { save(); }));
     column->addStretch();
     auto* scroll = new QScrollArea;
+    scroll->setAccessibleName("Choices");
     scroll->setWidgetResizable(true);
     scroll->setFixedWidth(196);
     scroll->setWidget(side);

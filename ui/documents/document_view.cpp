@@ -97,6 +97,7 @@ struct WidgetMaker {
 } // namespace
 
 DocumentView::DocumentView(Session& session) : session_(&session) {
+    setAccessibleName("Results");
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
 }

@@ -5,6 +5,7 @@
 #include "ui/evidence/loss_tree.h"
 
 #include <QScrollArea>
+#include <QTimer>
 
 namespace badput::ui {
 
@@ -18,7 +19,13 @@ SidePanel::SidePanel(Session& session) : QSplitter(Qt::Vertical) {
     details->setAccessibleName("Evidence");
     details->setWidgetResizable(true);
     details->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    connect(&session, &Session::focusChanged, this, [this, details, &session] {
+    auto* settling = new QTimer(this);
+    settling->setSingleShot(true);
+    const auto rebuild = [this, details, settling, &session] {
+        settling->stop();
+        if (!session.isOpen()) {
+            return;
+        }
         // The old page may be the one whose link was just clicked.
         if (QWidget* old = details->takeWidget()) {
             old->deleteLater();
@@ -26,6 +33,13 @@ SidePanel::SidePanel(Session& session) : QSplitter(Qt::Vertical) {
         auto* page = new DetailPage(session);
         connect(page, &DetailPage::settingsWanted, this, &SidePanel::settingsWanted);
         details->setWidget(page);
+    };
+    connect(settling, &QTimer::timeout, this, rebuild);
+    // Laying out a page takes longer than a frame, so during a drag the charts go first.
+    connect(&session, &Session::focusChanged, this, [=, &session, wasSummary = false]() mutable {
+        const bool summary = session.focus() == Focus() && !session.inspected();
+        std::exchange(wasSummary, summary) && summary&& session.selection() ? settling->start(80)
+                                                                            : rebuild();
     });
 
     auto* losses = new QWidget;

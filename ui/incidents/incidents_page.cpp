@@ -22,6 +22,7 @@ IncidentsPage::IncidentsPage(Session& session)
     patterns_->setObjectName("patterns");
     patterns_->setAlignment(Qt::AlignTop);
     auto* scroll = new QScrollArea;
+    scroll->setAccessibleName("Patterns");
     scroll->setFrameShape(QFrame::NoFrame);
     scroll->setWidgetResizable(true);
     scroll->setWidget(patterns_);

@@ -12,7 +12,7 @@ namespace badput::ui {
 
 TimeView::TimeView(Session& session) : session_(&session) {
     setMouseTracking(true);
-    setFocusPolicy(Qt::ClickFocus);
+    setFocusPolicy(Qt::StrongFocus);
     connect(&job_, &LatestJob::failed, &session, &Session::failed);
     connect(&session, &Session::runChanged, this, [this] {
         job_.cancel();
@@ -53,6 +53,10 @@ void TimeView::paintEvent(QPaintEvent* /*event*/) {
     painter.drawPixmap(0, 0, picture_);
     drawLit(painter);
     drawOverlay(painter);
+    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
+        painter.setPen(theme().accent);
+        painter.drawRect(rect().adjusted(1, 1, -2, -2));
+    }
 }
 
 void TimeView::drawOverlay(QPainter& painter) const {
@@ -150,6 +154,14 @@ void TimeView::wheelEvent(QWheelEvent* event) {
         wheelRemainder_ += delta.y();
         scrollRows(-wheelRemainder_ / notch);
         wheelRemainder_ %= notch;
+    }
+}
+
+void TimeView::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down) {
+        scrollRows(event->key() == Qt::Key_Up ? -1 : 1);
+    } else {
+        event->ignore();
     }
 }
 

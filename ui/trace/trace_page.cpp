@@ -26,7 +26,7 @@ TracePage::TracePage(Session& session)
         13, "muted");
     empty->setAlignment(Qt::AlignCenter);
     addWidget(empty);
-    addWidget(makeSplitter(Qt::Vertical, {{view_, 68}, {makeTables(), 32}}));
+    addWidget(makeSplitter("trace", Qt::Vertical, {{view_, 68}, {makeTables(), 32}}));
     connect(&session, &Session::runChanged, this, &TracePage::reload);
     connect(&job_, &LatestJob::failed, &session, &Session::failed);
     connect(kernels_, &Table::rowChosen, this, [this](std::size_t row) {

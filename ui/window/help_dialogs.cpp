@@ -11,7 +11,8 @@ QDialog* makeKeysDialog(QWidget* window) {
     std::vector<std::pair<QString, QString>> rows{{"Drag", "Select a range"},
                                                   {"Shift+drag", "Pan"},
                                                   {"Ctrl+wheel", "Zoom at the pointer"},
-                                                  {"Wheel", "Scroll the heatmap's rows"},
+                                                  {"Wheel, Up, Down", "Scroll the rows of a chart"},
+                                                  {"Ctrl+1 to 8", "Go to a page"},
                                                   {"Left, Right", "Step through the waterfall"}};
     for (const QMenu* menu : window->findChildren<QMenu*>()) {
         for (const QAction* action : menu->actions()) {

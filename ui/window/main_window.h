@@ -24,6 +24,9 @@ struct OpenRequest {
     OpenOptions options{};
 };
 
+/// In `QSettings`.
+constexpr const char* darkKey = "darkTheme";
+
 /// Sets the names, font, icon and theme that the window needs. Call once, before making one.
 void prepareApplication();
 

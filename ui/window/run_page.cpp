@@ -17,6 +17,7 @@
 #include "ui/window/sources_page.h"
 
 #include <QComboBox>
+#include <QShortcut>
 #include <QStackedWidget>
 #include <QTabBar>
 
@@ -62,8 +63,10 @@ RunPage::RunPage(Session& session)
       log_(new LogView(session)) {
     auto* pages = new QStackedWidget;
     const auto addPage = [&](const QString& name, QWidget* page) {
-        tabs_->addTab(name);
+        const int index = tabs_->addTab(name);
         pages->addWidget(page);
+        connect(new QShortcut(QKeySequence(QString("Ctrl+%1").arg(index + 1)), this),
+                &QShortcut::activated, this, [this, index] { tabs_->setCurrentIndex(index); });
     };
     addPage("Overview", makeOverview(session));
     addPage("Incidents", new IncidentsPage(session));
@@ -120,12 +123,12 @@ RunPage::RunPage(Session& session)
 
     auto* column = makeBox<QVBoxLayout>(this, {}, 0);
     column->addWidget(header);
-    column->addWidget(makeSplitter(Qt::Horizontal, {{left, 74}, {side, 26}}), 1);
+    column->addWidget(makeSplitter("side", Qt::Horizontal, {{left, 74}, {side, 26}}), 1);
 }
 
 QWidget* RunPage::makeOverview(Session& session) {
     return makeSplitter(
-        Qt::Vertical,
+        "overview", Qt::Vertical,
         {{new TimelineView(session), 36}, {heatmap_, 28}, {makeWaterfallPanel(session), 36}});
 }
 

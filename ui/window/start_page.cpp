@@ -55,8 +55,9 @@ QWidget* StartPage::makeChoices() {
     inZone->addWidget(makeLabel("Drop a run's folder or files here", 16, "", QFont::Medium), 0,
                       Qt::AlignHCenter);
     inZone->addWidget(
-        makeLabel("Badput events, Nsight Systems exports, GPU telemetry, or a .badput case file",
-                  13, "muted"),
+        makeLabel(
+            "Job logs, sacct and dmesg, profiler traces, GPU telemetry, an archive, or a case file",
+            13, "muted"),
         0, Qt::AlignHCenter);
     inZone->addLayout(buttons);
 

@@ -2,6 +2,7 @@
 
 #include "core/analysis/goodput/caveats.h"
 #include "core/analysis/goodput/slow_losses.h"
+#include "core/analysis/goodput/state_losses.h"
 #include "core/analysis/goodput/waterfall.h"
 #include "core/analysis/history/ledger.h"
 #include "core/analysis/statistics.h"
@@ -202,8 +203,9 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
     report.knowsGpus = history.settings.weighsGpus();
     report.knowsPrice = history.settings.priced();
 
-    // The other pass over the steps goes beside this one.
+    // The other passes over the ledger go beside the tally's.
     auto steps = std::async(std::launch::async, countSteps, std::cref(history), report.window);
+    auto ofStates = std::async(std::launch::async, stateLosses, std::cref(history), report.window);
     Tally tally(history, report.window);
     report.states = tally.states;
     report.accounted = tally.accounted();
@@ -218,7 +220,7 @@ Report buildReport(const History& history, std::span<const Source> sources, Time
     report.overheads = overheadsOf(tally);
     report.steps = steps.get();
     report.throughput = throughputOf(tally, report.knowsGpus);
-    report.waterfall = buildWaterfall(history, tally);
+    report.waterfall = buildWaterfall(history, tally, ofStates.get());
     if (history.silent()) {
         report.silentSince = history.attempts.back().range.end;
     }

@@ -181,15 +181,15 @@ auto groupKey(const History& history, const Interval& interval) {
 
 } // namespace
 
-std::vector<Loss> stateLosses(const History& history, const Tally& tally) {
+std::vector<Loss> stateLosses(const History& history, TimeRange window) {
     std::map<decltype(groupKey(history, {})), Group> groups;
-    forEachInterval(history, tally.window, [&](const Interval& interval) {
-        if (!lossOf(interval.state)) {
+    forEachInterval(history, window, [&](const Interval& interval) {
+        if (interval.state == State::Training || !lossOf(interval.state)) {
             return;
         }
         Group& group = groups[groupKey(history, interval)];
         group.amount += Amount::of(history.settings, interval.range);
-        appendRange(group.ranges, interval.range, tally.invisibleGap());
+        appendRange(group.ranges, interval.range, invisibleGapIn(window));
         group.first = group.count++ == 0 ? interval : group.first;
         group.last = interval;
         group.longest =

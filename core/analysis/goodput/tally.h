@@ -4,6 +4,11 @@
 
 namespace badput {
 
+/// Gaps this short cannot be seen in a picture of the window.
+inline Duration invisibleGapIn(TimeRange window) {
+    return window.length() / 4000;
+}
+
 /// Part of the kept steps' time in one attempt, with the step that had the most of it.
 struct StepPart {
     Amount amount;
@@ -46,8 +51,7 @@ struct Tally {
     /// The kept steps less their slowdowns.
     Amount healthy() const;
     Amount inLayer(Layer layer) const;
-    /// Gaps this short cannot be seen in a picture of the window.
-    Duration invisibleGap() const { return window.length() / 4000; }
+    Duration invisibleGap() const { return invisibleGapIn(window); }
 
 private:
     void addTraining(const History& history, const Interval& interval, const Amount& amount);

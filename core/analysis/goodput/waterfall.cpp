@@ -1,7 +1,6 @@
 #include "core/analysis/goodput/waterfall.h"
 
 #include "core/analysis/goodput/slow_losses.h"
-#include "core/analysis/goodput/state_losses.h"
 #include "core/analysis/goodput/training_losses.h"
 #include "core/model/units.h"
 
@@ -34,11 +33,12 @@ void foldSmallest(std::vector<Occurrence>& occurrences) {
 
 } // namespace
 
-std::vector<Loss> buildWaterfall(const History& history, const Tally& tally) {
+std::vector<Loss> buildWaterfall(const History& history, const Tally& tally,
+                                 std::vector<Loss> ofStates) {
     if (tally.accounted().time == Duration()) {
         return {};
     }
-    std::vector<Loss> losses = stateLosses(history, tally);
+    std::vector<Loss> losses = std::move(ofStates);
     std::ranges::move(slowLosses(history, tally), std::back_inserter(losses));
     std::ranges::move(trainingLosses(history, tally), std::back_inserter(losses));
     for (Loss& loss : losses) {

@@ -11,6 +11,7 @@ namespace {
 
 /// About a tenth of a second of reading.
 constexpr std::int64_t mostRowsToRead = 3'000'000;
+constexpr std::size_t mostChunksToRead = 1000;
 
 float roundUpToNiceShare(float share) {
     for (const float nice :
@@ -108,9 +109,11 @@ RankGrid RankGrids::grid(Measure measure, TimeRange range, Duration width,
     }
     // Every chunk that holds part of a step in view: such a step lies inside one of the columns.
     const TimeRange needed = grid.columns.front().range.unitedWith(grid.columns.back().range);
-    std::vector<ChunkInfo> chunks = file_->chunks(kind_);
-    std::erase_if(chunks, [&](const ChunkInfo& chunk) { return !chunk.range.overlaps(needed); });
-    if (rowsIn(chunks) > mostRowsToRead) {
+    std::call_once(listed_, [this] { chunks_ = file_->chunks(kind_); });
+    std::vector<ChunkInfo> chunks;
+    std::ranges::copy_if(chunks_, std::back_inserter(chunks),
+                         [&](const ChunkInfo& chunk) { return chunk.range.overlaps(needed); });
+    if (rowsIn(chunks) > mostRowsToRead || chunks.size() > mostChunksToRead) {
         return grid;
     }
     grid = {{}, {}, whole->low, whole->high};

@@ -41,6 +41,8 @@ private:
     const RankMap* map_;
     std::span<const Rank> ranks_;
     mutable std::mutex mutex_;
+    mutable std::once_flag listed_;
+    mutable std::vector<ChunkInfo> chunks_;
     mutable PerEnum<Measure, std::shared_ptr<const RankGrid>> overviews_;
 };
 

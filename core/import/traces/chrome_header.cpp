@@ -57,9 +57,9 @@ void readChromeHeader(std::string_view text, SourceId source, const std::set<int
         file.base = Duration(base);
     }
     contains(text, hostName, &file.host);
-if (text.find(R"("simulated": true)") != std::string_view::npos) {
-facts.settings.push_back({"simulated", "true", std::nullopt, Origin::Trace, {source, 0}});
-}
+    if (text.find(R"("simulated": true)") != std::string_view::npos) {
+        facts.settings.push_back({"simulated", "true", std::nullopt, Origin::Trace, {source, 0}});
+    }
 
     std::vector<TraceGpuRecord> gpus;
     gpus.reserve(devices.size());
