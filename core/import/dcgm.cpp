@@ -2,6 +2,7 @@
 
 #include "core/import/gpu_samples.h"
 #include "core/import/text_lines.h"
+#include "core/model/limits.h"
 #include "core/model/text.h"
 
 #include <fmt/format.h>
@@ -134,13 +135,13 @@ void readSeries(const nlohmann::json& series, SourceId source, RecordSink& sink,
 void readPrometheusJson(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
     using Json = nlohmann::json;
     // Each series is dropped once it is read, so memory does not grow with the file.
-    const auto onEvent = [&](int /*depth*/, Json::parse_event_t event, Json& parsed) {
+    const auto onEvent = [&](int depth, Json::parse_event_t event, Json& parsed) {
         const bool isSeries = event == Json::parse_event_t::object_end && parsed.contains("metric");
         if (isSeries) {
             readSeries(parsed, source, sink, counts);
             input.progress().advance(0);
         }
-        return !isSeries;
+        return !isSeries && depth < limits::nesting;
     };
     try {
         std::ifstream file(input.asFile());

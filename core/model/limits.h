@@ -6,6 +6,7 @@
 namespace badput::limits {
 
 constexpr std::size_t lineBytes = std::size_t{4} << 20U;
+constexpr int nesting = 64;
 constexpr Rank highestRank = (1 << 20) - 1;
 constexpr StepNumber highestStep = 1'000'000'000'000'000;
 constexpr std::int64_t tokensPerStep = 1'000'000'000'000;

@@ -84,7 +84,8 @@ SqlView smallView(const char* name, std::string_view columns, List list, Cell ce
 
 /// `keep` may adjust a row, and says whether it stays.
 template <class Row, class Keep, class Cell>
-SqlBatchReader chunkReader(const CaseFile& file, const ChunkInfo& chunk, Keep keep, Cell cell) {
+SqlBatchReader chunkReader(const CaseFile& file, const ChunkInfo& chunk, Keep keep,
+                           const Cell& cell) {
     return [=, &file] {
         const auto batch = std::make_shared<RowBatch<Row>>(file.rows<Row>(chunk));
         std::erase_if(batch->rows, [&](Row& row) { return !keep(row); });

@@ -47,8 +47,8 @@ private:
     std::uint64_t number(unsigned bytes);
     ColumnReader column();
 
-    std::unique_ptr<char[]>
-        raw_; // NOLINT(modernize-avoid-c-arrays): a vector would be zeroed first.
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be zeroed first.
+    std::unique_ptr<char[]> raw_;
     std::string_view rest_;
     std::size_t rows_ = 0;
     std::vector<std::string> texts_;

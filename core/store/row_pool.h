@@ -55,6 +55,7 @@ public:
 private:
     using Pieces = std::vector<std::span<const Row>>;
     static constexpr std::size_t mostChunkSteps = 256;
+    static constexpr std::size_t fewChunkSteps = 32;
 
     static bool movesOn(const Row& before, const Row& row) {
         if constexpr (std::same_as<Row, StepRecord>) {
@@ -68,14 +69,18 @@ private:
     /// The sweep holds a chunk's steps for all ranks of the run, so a chunk of few ranks is short.
     std::size_t mostRows() const {
         if constexpr (std::same_as<Row, StepRecord>) {
+            // Files of one rank each give many chunks of the same time, which are held at once.
+            const bool rankByRank = moves_ > rows_.size() / 2;
+            const std::size_t steps = rankByRank ? fewChunkSteps : mostChunkSteps;
             std::unordered_set<Rank> ranks;
             for (auto row = rows_.begin();
-                 row != rows_.end() && ranks.size() * mostChunkSteps < mostChunkRows; ++row) {
+                 row != rows_.end() && ranks.size() * steps < mostChunkRows; ++row) {
                 if (row == rows_.begin() || row->rank != (row - 1)->rank) {
                     ranks.insert(*row->rank);
                 }
             }
-            return ranks.size() * mostChunkSteps;
+            return std::clamp(mostChunkRows / 8, ranks.size() * steps,
+                              ranks.size() * mostChunkSteps);
         } else {
             return mostChunkRows;
         }

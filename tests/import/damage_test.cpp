@@ -80,6 +80,38 @@ private slots:
                     .starts_with("unpacked-"));
     }
 
+    void aWildStampInAConsoleLogCostsThatStepAlone() {
+        constexpr double decade = 3.2e8;
+        for (const bool announced : {false, true}) {
+            for (const int wild : {1, 4, 8}) {
+                for (const double shift : {-decade, decade}) {
+                    MegatronLog log;
+                    if (announced) {
+                        log.launch(0);
+                    }
+                    for (int step = 1; step <= 8; ++step) {
+                        log.steps(10 + step * 10 + (step == wild ? shift : 0), step, step);
+                    }
+                    const auto report = reportOfText(log.text());
+                    QVERIFY(report["window"]["seconds"] <= 100);
+                    QCOMPARE(report["problems"].size(), 1U);
+                    VERIFY_CONTAINS(report["problems"].dump(), "far from the rest");
+                }
+            }
+        }
+    }
+
+    void deepNestingIsPassedOver() {
+        const std::string deep = std::string(300'000, '[') + std::string(300'000, ']');
+        const Folder folder;
+        folder.write("e.jsonl", failedRun().text());
+        folder.write(
+            "gpu.json",
+            R"({"status":"success","data":{"resultType":"matrix","result":[{"metric":{"__name__":"DCGM_FI_DEV_GPU_TEMP","gpu":"0"},"value":)" +
+                deep + "}]}}");
+        QCOMPARE(openRun(folder.path())->report().steps.kept, 8);
+    }
+
     void oneWildRecordChangesNothing_data() {
         QTest::addColumn<QString>("why");
         QTest::newRow(R"({"type":"step","ts":0,"dur":10,"step":7,"rank":2})")

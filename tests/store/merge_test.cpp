@@ -110,7 +110,7 @@ private slots:
     void onlyNewBytesAreRead() {
         const Folder folder;
         const std::string first = Log().steps(0, 1, 100).text();
-        const Path file = folder.write("b.jsonl", first);
+        folder.write("b.jsonl", first);
         openRun(folder.path());
         // Spoiling old bytes shows that they are not looked at.
         folder.write("b.jsonl", std::string(first).replace(2000, 500, 500, '#') +

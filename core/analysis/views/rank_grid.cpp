@@ -11,7 +11,7 @@ namespace {
 
 /// About a tenth of a second of reading.
 constexpr std::int64_t mostRowsToRead = 3'000'000;
-constexpr std::size_t mostChunksToRead = 1000;
+constexpr std::size_t mostChunksToRead = 1500;
 
 float roundUpToNiceShare(float share) {
     for (const float nice :

@@ -2,16 +2,16 @@
 
 #include "core/import/json_objects.h"
 #include "core/import/logs/scanning.h"
+#include "core/model/limits.h"
 
 #include <re2/re2.h>
 
 namespace badput {
 
 nlohmann::json parseRow(std::string_view text) {
-    constexpr int deepest = 64;
     const auto parse = [](std::string_view object) {
         const auto shallow = [](int depth, auto /*event*/, auto& /*value*/) {
-            return depth < deepest;
+            return depth < limits::nesting;
         };
         return nlohmann::json::parse(object, shallow, false);
     };

@@ -17,6 +17,12 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t mostSurvivedFaults = 1000;
 constexpr std::size_t mostFaultsOfLaunch = 100'000;
+constexpr const char* farTime =
+    "its time is far from the rest of the run, so the step is left out; correct it if it belongs";
+
+bool farApart(Time a, Time b) {
+    return std::chrono::abs(a - b) > std::chrono::days(30);
+}
 
 } // namespace
 
@@ -87,6 +93,7 @@ void LaunchWriter::announce() {
 }
 
 void LaunchWriter::beginLaunch() {
+    dropDoubtedStep();
     releaseStep();
     if (earlier_) {
         store(*earlier_);
@@ -160,7 +167,45 @@ Duration LaunchWriter::lengthOf(const LoggedStep& step, std::int64_t count) {
     return step.each && *step.each < measured + Duration(1s) / count ? *step.each : measured;
 }
 
-void LaunchWriter::add(LoggedStep step) {
+void LaunchWriter::add(const LoggedStep& step) {
+    if (doubted_ && step.end && !farApart(*doubted_->first.end, *step.end)) {
+        const auto [doubted, line] = *std::exchange(doubted_, {});
+        forgetLoneFirstStep();
+        const std::int64_t current = std::exchange(line_, line);
+        addTrustedStep(doubted);
+        line_ = current;
+    }
+    dropDoubtedStep();
+    if (step.end && now() && isWallClock(*now()) && farApart(*now(), *step.end)) {
+        doubted_ = {step, line_};
+        cited_ = true;
+    } else {
+        addTrustedStep(step);
+    }
+}
+
+void LaunchWriter::dropDoubtedStep() {
+    if (const auto doubted = std::exchange(doubted_, {})) {
+        skip(doubted->second, farTime);
+    }
+}
+
+/// Two steps that agree outweigh a single one before them.
+void LaunchWriter::forgetLoneFirstStep() {
+    LaunchRecord& record = open_.record;
+    if (record.steps > 1 || !open_.phases.empty() || !open_.faults.empty()) {
+        return;
+    }
+    if (const auto first = std::exchange(held_, {})) {
+        --counts_->records;
+        skip(first->line, farTime);
+    }
+    record.steps = 0;
+    record.begin = record.end = record.lastProgress = open_.stepsUntil = std::nullopt;
+    open_.rankSteps.clear();
+}
+
+void LaunchWriter::addTrustedStep(const LoggedStep& step) {
     if (step.more.rank) {
         addRankStep(step);
         return;
@@ -208,7 +253,7 @@ void LaunchWriter::add(LoggedStep step) {
     progress(end);
 }
 
-void LaunchWriter::addRankStep(LoggedStep step) {
+void LaunchWriter::addRankStep(const LoggedStep& step) {
     auto previous = open_.rankSteps.find(*step.more.rank);
     if (previous != open_.rankSteps.end() && step.number <= previous->second.first) {
         if (step.number == previous->second.first) {
@@ -354,9 +399,9 @@ void LaunchWriter::addArgument(std::string_view key, std::string_view value) {
     }
 }
 
-void LaunchWriter::skip(std::string why) {
+void LaunchWriter::skip(std::int64_t line, std::string why) {
     ++counts_->skipped;
-    sink_->add(Problem{where(), std::move(why)});
+    sink_->add(Problem{{source_, line}, std::move(why)});
     cited_ = cited_ || counts_->skipped <= 20;
 }
 
@@ -376,6 +421,7 @@ void LaunchWriter::store(OpenLaunch& launch) {
 }
 
 bool LaunchWriter::close(const Path& file) {
+    dropDoubtedStep();
     releaseStep();
     if (counts_->records == 0 && !(open_.record.begin && open_.places.anyLabel())) {
         return false;

@@ -43,7 +43,8 @@ public:
     void beginTraining(std::optional<StepNumber> resumedFrom);
     void finish(Status status);
 
-    void add(LoggedStep step);
+    /// One that is a month from all before it waits for the next to bear it out.
+    void add(const LoggedStep& step);
     /// The result lasts until the next phase is added.
     PhaseRecord& addPhase(std::string name, TimeRange range, std::optional<StepNumber> step = {});
     /// The launch's latest of that name and, if one is given, step; or null.
@@ -56,7 +57,7 @@ public:
     void set(std::string_view key, std::optional<double> value);
     std::optional<double> number(std::string_view key) const;
     void addArgument(std::string_view key, std::string_view value);
-    void skip(std::string why);
+    void skip(std::string why) { skip(line_, std::move(why)); }
 
     /// Returns whether the log held anything.
     bool close(const Path& file);
@@ -95,12 +96,16 @@ private:
         bool ended = false;
     };
 
+    void skip(std::int64_t line, std::string why);
     void advance(Time time);
     void beginLaunch();
     void store(OpenLaunch& launch);
     bool continuesEarlierLaunch(const LoggedStep& step) const;
     Duration lengthOf(const LoggedStep& step, std::int64_t count);
-    void addRankStep(LoggedStep step);
+    void dropDoubtedStep();
+    void forgetLoneFirstStep();
+    void addTrustedStep(const LoggedStep& step);
+    void addRankStep(const LoggedStep& step);
     void hold(StepNumber number, TimeRange range, StepRecord record);
     void releaseStep();
 
@@ -114,6 +119,7 @@ private:
     std::optional<OpenLaunch> earlier_; ///< Kept back, in case it turns out to be still running.
     std::size_t launchNumber_ = 0;
     std::optional<Time> stray_;
+    std::optional<std::pair<LoggedStep, std::int64_t>> doubted_; ///< With its line.
     std::optional<StepRecord> held_; ///< Another rank may yet print its loss.
 };
 

@@ -1,6 +1,7 @@
 #include "core/import/logs/pickle.h"
 
 #include "core/model/error.h"
+#include "core/model/limits.h"
 
 #include <fmt/format.h>
 
@@ -159,11 +160,10 @@ private:
 
     // NOLINTNEXTLINE(misc-no-recursion): depth and size are bounded.
     nlohmann::json convert(std::size_t index, int depth) {
-        constexpr int deepest = 32;
         const PickleNode& node = nodes_[index];
         const std::size_t size =
             16 + (node.value.is_string() ? node.value.get_ref<const std::string&>().size() : 0);
-        if (depth > deepest || size > budget_) {
+        if (depth > limits::nesting || size > budget_) {
             throw Error("is a pickle that refers to itself without end; save the dump as JSON");
         }
         budget_ -= size;
