@@ -28,43 +28,42 @@ std::vector<std::string_view> wordsOf(std::string_view line) {
     return words;
 }
 
-void readDmon(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+void readDmon(Reading& file) {
     static const RE2 header(R"(#\s*(?:Entity|GPU)\s+(.*))");
     static const RE2 row(R"(\[?(.*?)\]?[ ,]*\bGPU(-C?I)?\s+(\d+)\s+(.*))");
     static const RE2 units(R"((?:^|\s)I[Dd]\b)");
     std::string tags;
-    forEachTextLine(
-        input, source, sink, counts,
-        [&](std::string_view line, std::int64_t number) -> std::string {
-            const re2::StringPiece text(line.data(), line.size());
-            std::array<std::string, 4> parts;
-            auto& [time, instance, index, values] = parts;
-            if (RE2::PartialMatch(text, header, &tags) || RE2::PartialMatch(text, units)) {
-                return {};
-            }
-            if (!RE2::FullMatch(text, row, &time, &instance, &index, &values) ||
-                wordsOf(values).size() != wordsOf(tags).size()) {
-                return "this is no row of dcgmi dmon, or it is cut off";
-            }
-            const auto stamp = parseTimestamp(time);
-            if (!stamp && !time.empty()) {
-                return fmt::format("{} before the row is no time; write ISO 8601 or a Unix time",
-                                   inQuotes(time));
-            }
-            const MetricRecord sample{.start = stamp ? stamp->time : undated,
-                                      .gpuIndex = gpuIndexIn(index),
-                                      .line = number,
-                                      .source = source};
-            const auto names = wordsOf(tags);
-            // A slice of a partitioned GPU has an index of its own, which is not the GPU's.
-            for (std::size_t i = 0;
-                 const std::string_view value : instance.empty() ? wordsOf(values) : wordsOf("")) {
-                addGpuSample(sample, names[i++], value, sink);
-            }
-            ++counts.records;
-            counts.zoneless += stamp && stamp->zoneless ? 1 : 0;
+    file.carryOver(tags);
+    forEachTextLine(file, [&](std::string_view line, std::int64_t number) -> std::string {
+        const re2::StringPiece text(line.data(), line.size());
+        std::array<std::string, 4> parts;
+        auto& [time, instance, index, values] = parts;
+        if (RE2::PartialMatch(text, header, &tags) || RE2::PartialMatch(text, units)) {
             return {};
-        });
+        }
+        if (!RE2::FullMatch(text, row, &time, &instance, &index, &values) ||
+            wordsOf(values).size() != wordsOf(tags).size()) {
+            return "this is no row of dcgmi dmon, or it is cut off";
+        }
+        const auto stamp = parseTimestamp(time);
+        if (!stamp && !time.empty()) {
+            return fmt::format("{} before the row is no time; write ISO 8601 or a Unix time",
+                               inQuotes(time));
+        }
+        const MetricRecord sample{.start = stamp ? stamp->time : undated,
+                                  .gpuIndex = gpuIndexIn(index),
+                                  .line = number,
+                                  .source = file.id()};
+        const auto names = wordsOf(tags);
+        // A slice of a partitioned GPU has an index of its own, which is not the GPU's.
+        for (std::size_t i = 0;
+             const std::string_view value : instance.empty() ? wordsOf(values) : wordsOf("")) {
+            addGpuSample(sample, names[i++], value, file);
+        }
+        ++file.counts().records;
+        file.counts().zoneless += stamp && stamp->zoneless ? 1 : 0;
+        return {};
+    });
 }
 
 /// The result borrows from `labels`.
@@ -82,34 +81,33 @@ MetricRecord sampleOf(const Labels& labels, SourceLine where) {
             .source = where.source};
 }
 
-void readPrometheusText(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+void readPrometheusText(Reading& file) {
     static const RE2 form(R"(([\w:]+)(?:\{(.*)\})?\s+(\S+)(?:\s+(\S+))?)");
     static const RE2 label(R"re((\w+)\s*=\s*"((?:[^"\\]|\\.)*)")re");
-    forEachTextLine(
-        input, source, sink, counts,
-        [&](std::string_view line, std::int64_t number) -> std::string {
-            std::string name;
-            re2::StringPiece pairs;
-            std::string value;
-            std::string time;
-            if (line.starts_with('#')) {
-                return {};
-            }
-            if (!RE2::FullMatch({line.data(), line.size()}, form, &name, &pairs, &value, &time) ||
-                (!time.empty() && !parseTimestamp(time))) {
-                return R"(this is no sample such as NAME{gpu="0"} VALUE [TIME], or it is cut off)";
-            }
-            Labels labels;
-            for (std::string key, text;
-                 !gpuMetricName(name).empty() && RE2::FindAndConsume(&pairs, label, &key, &text);) {
-                labels[key] = text;
-            }
-            MetricRecord sample = sampleOf(labels, {source, number});
-            sample.start = parseTimestamp(time).value_or(Timestamp{undated}).time;
-            addGpuSample(sample, name, value, sink);
-            ++counts.records;
+    file.carryOver();
+    forEachTextLine(file, [&](std::string_view line, std::int64_t number) -> std::string {
+        std::string name;
+        re2::StringPiece pairs;
+        std::string value;
+        std::string time;
+        if (line.starts_with('#')) {
             return {};
-        });
+        }
+        if (!RE2::FullMatch({line.data(), line.size()}, form, &name, &pairs, &value, &time) ||
+            (!time.empty() && !parseTimestamp(time))) {
+            return R"(this is no sample such as NAME{gpu="0"} VALUE [TIME], or it is cut off)";
+        }
+        Labels labels;
+        for (std::string key, text;
+             !gpuMetricName(name).empty() && RE2::FindAndConsume(&pairs, label, &key, &text);) {
+            labels[key] = text;
+        }
+        MetricRecord sample = sampleOf(labels, {file.id(), number});
+        sample.start = parseTimestamp(time).value_or(Timestamp{undated}).time;
+        addGpuSample(sample, name, value, file);
+        ++file.counts().records;
+        return {};
+    });
 }
 
 void readSeries(const nlohmann::json& series, SourceId source, RecordSink& sink,
@@ -166,8 +164,9 @@ bool isPrometheusJson(std::string_view head) {
 
 } // namespace
 
-const Format dcgmDmonFormat{"dcgmi-dmon", isDmon, nullptr, readDmon};
-const Format prometheusTextFormat{"prometheus-text", isPrometheusText, nullptr, readPrometheusText};
+const Format dcgmDmonFormat{"dcgmi-dmon", isDmon, nullptr, nullptr, readDmon};
+const Format prometheusTextFormat{"prometheus-text", isPrometheusText, nullptr, nullptr,
+                                  readPrometheusText};
 const Format prometheusJsonFormat{"prometheus-json", isPrometheusJson, nullptr, readPrometheusJson};
 
 } // namespace badput

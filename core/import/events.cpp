@@ -162,8 +162,8 @@ Bookmark bookmarkAfter(const LineBlock& block, const RecordCounts& ofLastLine) {
     if (!block.problem.empty() || (cut && ofLastLine.records + ofLastLine.skipped > 1)) {
         return {};
     }
-    return {block.offset + static_cast<std::int64_t>(cut ? whole : text.size()),
-            block.firstLine + countLines(text), cut};
+    return {block.offset + static_cast<std::int64_t>(cut ? whole : text.size()), block.nextLine,
+            cut};
 }
 
 class EventLines : public BlockReader {

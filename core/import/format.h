@@ -8,6 +8,8 @@
 
 namespace badput {
 
+class Reading;
+
 /// Cuts a file into blocks that stand alone, so that all cores can share it.
 class BlockReader {
 public:
@@ -24,7 +26,7 @@ public:
     virtual void finish(RecordSink& /*sink*/, RecordCounts& /*counts*/) {}
 };
 
-/// One kind of input file. It sets one of `openBlocks`, `readFile` and `readLog`.
+/// One kind of input file. It sets one of `openBlocks`, `readFile` and `readInOrder`.
 struct Format {
     /// Public: reports show it in `sources`.
     std::string_view name;
@@ -33,8 +35,8 @@ struct Format {
     std::unique_ptr<BlockReader> (*openBlocks)(Input&, Source&) = nullptr;
     /// `counts` is kept if it throws `Error` part of the way through.
     void (*readFile)(Input&, SourceId, RecordSink&, RecordCounts& counts) = nullptr;
-    /// The same for a file that shows only as it is read what it is: this may rename its format.
-    void (*readLog)(Input&, Source&, RecordSink&) = nullptr;
+    /// The same for a file of lines or records, which may grow. It may rename the source's format.
+    void (*readInOrder)(Reading&) = nullptr;
 };
 
 /// Throws `Error`, saying what the file seems to be and what to do, if no format fits.

@@ -3,6 +3,7 @@
 #include "core/import/events.h"
 #include "core/import/format.h"
 #include "core/import/input_files.h"
+#include "core/import/reading.h"
 #include "core/model/parallel.h"
 #include "core/model/text.h"
 #include "core/store/store_sink.h"
@@ -78,25 +79,32 @@ private:
 
     /// Null if the file has been dealt with whole.
     std::shared_ptr<OpenFile> open(Source& source, RecordSink& sink) {
+        const bool resumes = !source.bookmark.state.empty();
         try {
             if (!source.problem.empty()) {
                 throw Error(source.problem);
             }
             auto file = std::make_shared<OpenFile>(source, *progress_);
-            const Format& format =
-                source.bookmark.line > 0 ? eventLinesFormat : recogniseFormat(file->input.head());
+            const Format& format = source.bookmark.line > 0 && !resumes
+                                       ? eventLinesFormat
+                                       : recogniseFormat(file->input.head());
             source.format = format.name;
             if (format.openBlocks != nullptr) {
                 file->reader = format.openBlocks(file->input, source);
                 return file;
             }
-            if (format.readLog != nullptr) {
-                format.readLog(file->input, source, sink);
+            if (format.readInOrder != nullptr) {
+                Reading reading(file->input, source, sink);
+                format.readInOrder(reading);
+                reading.finish();
             } else {
                 format.readFile(file->input, source.id, sink, source.counts);
             }
             file->seal();
         } catch (const Error& error) {
+            if (resumes) {
+                throw; // The caller then reads everything from its start.
+            }
             source.bookmark = {};
             sink.add(Problem{{source.id, 0}, error.what()});
         }
@@ -199,7 +207,7 @@ void importSources(ImportPlan plan, CaseWriter& writer, Progress& progress, unsi
     if (std::ranges::all_of(sources, [](const Source& s) { return s.counts.records == 0; })) {
         refuse(sources, problems.sorted());
     }
-    writer.add(sources);
+    writer.addSources(sources);
     writer.add(problems.sorted());
 }
 

@@ -1,6 +1,7 @@
 #include "core/import/import_plan.h"
 
 #include "core/import/input_files.h"
+#include "core/import/reading.h"
 
 namespace badput {
 namespace {
@@ -17,7 +18,7 @@ class Planner {
 public:
     explicit Planner(const Path& earlier) {
         if (!earlier.empty()) {
-            earlier_ = readingCase(earlier, [&] { return CaseFile(earlier).sources(); });
+            earlier_ = readingCase(earlier, [&] { return CaseFile(earlier).sourcesWithStates(); });
             plan_.transfers.push_back(
                 {earlier, std::vector<std::optional<KeptSource>>(earlier_.size())});
         }
@@ -31,6 +32,7 @@ public:
         for (Source& source :
              readingCase(part.path, [&] { return CaseFile(part.path).sources(); })) {
             source.name.insert(0, folderOfPart(part));
+            source.bookmark = {};
             transfer.sources.emplace_back(KeptSource{append(std::move(source), false)});
         }
     }
@@ -52,7 +54,10 @@ public:
         kept.counts.skipped -= cut ? 1 : 0;
         auto& entry = plan_.transfers.front().sources[indexOf(old->id)].emplace(
             KeptSource{append(std::move(kept), !same)});
-        entry.untilLine = cut ? old->bookmark.line : entry.untilLine;
+        if (cut || (!same && !old->bookmark.state.empty())) {
+            entry.untilLine = old->bookmark.line;
+            entry.unsettled = unsettledAt(old->bookmark);
+        }
     }
 
     ImportPlan take() { return std::move(plan_); }

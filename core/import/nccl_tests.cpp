@@ -82,15 +82,15 @@ private:
     bool inTable_ = false;
 };
 
-void readNcclTests(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
-    NcclTestsReader reader(source, sink, counts);
-    forEachTextLine(input, source, sink, counts, [&](std::string_view line, std::int64_t number) {
+void readNcclTests(Reading& file) {
+    NcclTestsReader reader(file.id(), file, file.counts());
+    forEachTextLine(file, [&](std::string_view line, std::int64_t number) {
         return reader.read(line, number);
     });
 }
 
 } // namespace
 
-const Format ncclTestsFormat{"nccl-tests", isNcclTests, nullptr, readNcclTests};
+const Format ncclTestsFormat{"nccl-tests", isNcclTests, nullptr, nullptr, readNcclTests};
 
 } // namespace badput

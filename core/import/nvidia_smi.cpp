@@ -30,6 +30,8 @@ public:
     SmiReader(SourceId source, RecordSink& sink, RecordCounts& counts)
         : source_(source), sink_(&sink), counts_(&counts) {}
 
+    void carry(ReaderState& state) { state(separator_, columns_); }
+
     std::string read(std::string_view line, std::int64_t number) {
         if (RE2::PartialMatch({line.data(), line.size()}, smiHeader())) {
             separator_ = line[std::min(line.find_first_of(",;\t"), line.size() - 1)];
@@ -125,13 +127,14 @@ private:
     std::vector<std::string> columns_;
 };
 
-void readNvidiaSmi(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
-    SmiReader reader(source, sink, counts);
-    forEachTextLine(input, source, sink, counts, std::bind_front(&SmiReader::read, &reader));
+void readNvidiaSmi(Reading& file) {
+    SmiReader reader(file.id(), file, file.counts());
+    file.carryOver(reader);
+    forEachTextLine(file, std::bind_front(&SmiReader::read, &reader));
 }
 
 } // namespace
 
-const Format nvidiaSmiFormat{"nvidia-smi", isNvidiaSmi, nullptr, readNvidiaSmi};
+const Format nvidiaSmiFormat{"nvidia-smi", isNvidiaSmi, nullptr, nullptr, readNvidiaSmi};
 
 } // namespace badput

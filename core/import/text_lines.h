@@ -1,13 +1,14 @@
 #pragma once
 
 #include "core/import/format.h"
+#include "core/import/reading.h"
 
 #include <functional>
 
 namespace badput {
 
 /// Visits each line that is not blank. `visit` returns why the line is bad, or nothing.
-void forEachTextLine(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts,
+void forEachTextLine(Reading& file,
                      const std::function<std::string(std::string_view, std::int64_t)>& visit);
 
 } // namespace badput

@@ -69,7 +69,7 @@ bool LineReader::next(LineBlock& block) {
     const std::size_t whole = ended_ && !stream_->stillGrowing() ? block.size : lastLineEnd + 1;
     carried_ = ended_ ? "" : block.text().substr(whole);
     block.size = whole;
-    nextLine_ += countLines(block.text());
+    block.nextLine = nextLine_ += countLines(block.text());
     if (ended_) {
         block.problem = std::exchange(damage_, {});
         block.problemLine = nextLine_;

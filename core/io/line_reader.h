@@ -17,7 +17,8 @@ struct LineBlock {
     std::vector<char> buffer;
     std::size_t size = 0;
     std::int64_t firstLine = 1;
-    std::int64_t offset = 0; ///< Of its first byte in the stream.
+    std::int64_t nextLine = 1; ///< The one after its last line end.
+    std::int64_t offset = 0;   ///< Of its first byte in the stream.
     bool last = false;
     /// Why the line `problemLine` is missing, or empty.
     std::string problem;

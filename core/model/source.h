@@ -37,6 +37,7 @@ struct Bookmark {
     std::int64_t offset = 0;
     std::int64_t line = 0; ///< That `offset` lies in; 0 if the file must be read from its start.
     bool cutLine = false;  ///< That line was unfinished, and counted as skipped.
+    std::string state{};   ///< What its importer remembered there; empty for events.
 };
 
 /// One input file. An empty `format` means that it was not recognised.

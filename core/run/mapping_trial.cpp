@@ -3,6 +3,7 @@
 #include "core/import/logs/console_line.h"
 #include "core/import/logs/console_log.h"
 #include "core/import/logs/json_row.h"
+#include "core/import/reading.h"
 #include "core/io/csv.h"
 #include "core/io/patterns.h"
 #include "core/model/error.h"
@@ -144,7 +145,8 @@ MappingTrial tryMapping(const Path& file, const Mapping& mapping, Progress& prog
         Input input(file, progress);
         TrialSink sink(trial);
         Source source;
-        readConsoleLog(input, source, &mapping, sink);
+        Reading reading(input, source, sink);
+        readConsoleLog(reading, &mapping);
     } catch (const TrialSink::Enough&) {
         trial.steps.resize(std::min<std::size_t>(trial.steps.size(), 200));
     } catch (const Unrecognised&) {

@@ -43,6 +43,15 @@ std::vector<Source> CaseFile::sources() const {
     return sources;
 }
 
+std::vector<Source> CaseFile::sourcesWithStates() const {
+    std::vector<Source> all = sources();
+    Statement row = database_.prepare("SELECT source, data FROM reader_states");
+    while (row.next()) {
+        all.at(row.get<std::size_t>(0)).bookmark.state = row.get<std::string>(1);
+    }
+    return all;
+}
+
 std::vector<Problem> CaseFile::problems() const {
     return readTable<Problem>(database_);
 }

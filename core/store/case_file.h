@@ -20,6 +20,8 @@ public:
     UserSettings userSettings() const;
 
     std::vector<Source> sources() const;
+    /// The same with `Bookmark::state`, which only an import needs.
+    std::vector<Source> sourcesWithStates() const;
     std::vector<Problem> problems() const;
     Facts facts() const;
     /// The stored lines from `radius` before to `radius` after `where`.

@@ -2,46 +2,53 @@
 
 #include "core/store/row_pool.h"
 
+#include <ranges>
+#include <set>
+
 namespace badput {
 namespace {
 
 class FactMover {
 public:
     FactMover(const Transfer& transfer, CaseWriter& writer)
-        : from_(transfer.file), kept_(transfer.sources), writer_(&writer) {}
+        : from_(transfer.file), kept_(transfer.sources), writer_(&writer) {
+        for (std::size_t index = 0; index < kept_.size(); ++index) {
+            if (kept_[index] && !kept_[index]->unsettled.rows.empty()) {
+                const auto& rows = kept_[index]->unsettled.rows;
+                unsettledRows_[static_cast<SourceId>(index)] = {rows.begin(), rows.end()};
+            }
+        }
+    }
 
     void moveFacts() {
         Facts facts = from_.facts();
-        forEachFactList(facts, [this]<class Record>(std::vector<Record>& records) {
-            std::erase_if(records, [this](const Record& record) {
-                return !keptAs(std::get<0>(Table<Record>::fields(record)));
-            });
-            for (Record& record : records) {
-                SourceId& source = std::get<0>(Table<Record>::fields(record));
-                source = keptAs(source)->id;
-            }
-        });
+        forEachFactList(facts, [this](auto& records) { this->keepSettled(records); });
         writer_->add(facts);
         writer_->add(renumbered(from_.excerpts()));
     }
 
-    std::vector<Problem> problems() const { return renumbered(from_.problems()); }
+    std::vector<Problem> problems() const {
+        std::vector<Problem> problems = from_.problems();
+        std::erase_if(problems, [this](const Problem& problem) {
+            return isUnsettled(problem.where.source, problem);
+        });
+        return renumbered(std::move(problems));
+    }
 
     template <class Row>
     void moveChunks(ChunkKind kind, Progress& progress) {
         RowPool<Row> pool([&](const PackedChunk& chunk) { writer_->add(kind, chunk); });
+        const auto isKept = [this](SourceId id) { return keptAs(id) != nullptr; };
         for (const ChunkInfo& chunk : from_.chunks(kind)) {
-            const auto kept = std::ranges::count_if(
-                chunk.sources, [this](SourceId id) { return keptAs(id).has_value(); });
-            if (kept == std::ssize(chunk.sources)) {
+            if (std::ranges::all_of(chunk.sources, isKept) && !holdsUnsettled(chunk)) {
                 PackedChunk packed = from_.packed(chunk);
                 std::ranges::transform(chunk.sources, packed.info.sources.begin(),
                                        [this](SourceId id) { return keptAs(id)->id; });
                 writer_->add(kind, packed);
-            } else if (kept > 0) {
+            } else if (std::ranges::any_of(chunk.sources, isKept)) {
                 for (RowBatch batch = from_.rows<Row>(chunk); Row & row : batch.rows) {
-                    if (const auto source = keptAs(row.source)) {
-                        row.source = source->id;
+                    if (isKept(row.source) && !isUnsettled(row.source, row)) {
+                        row.source = keptAs(row.source)->id;
                         pool.add(row);
                     }
                 }
@@ -52,15 +59,50 @@ public:
     }
 
 private:
-    std::optional<KeptSource> keptAs(SourceId id) const {
-        return indexOf(id) < kept_.size() ? kept_[indexOf(id)] : std::nullopt;
+    const KeptSource* keptAs(SourceId id) const {
+        return indexOf(id) < kept_.size() && kept_[indexOf(id)] ? &*kept_[indexOf(id)] : nullptr;
+    }
+
+    bool isUnsettled(SourceId source, const auto& row) const {
+        const auto rows = unsettledRows_.find(source);
+        return rows != unsettledRows_.end() && rows->second.contains(Unsettled::keyOf(row));
+    }
+
+    /// Judged by time, without decoding it.
+    bool holdsUnsettled(const ChunkInfo& chunk) const {
+        return std::ranges::any_of(chunk.sources, [&](SourceId id) {
+            return std::ranges::any_of(keptAs(id)->unsettled.rows, [&](const auto& key) {
+                const Time start = std::get<Time>(key);
+                return start >= chunk.range.begin && start <= chunk.range.end;
+            });
+        });
+    }
+
+    template <class Record>
+    void keepSettled(std::vector<Record>& records) const {
+        std::vector<Record> settled;
+        std::vector<std::size_t> seen(kept_.size());
+        for (Record& record : records | std::views::reverse) {
+            SourceId& source = std::get<0>(Table<Record>::fields(record));
+            const KeptSource* kept = keptAs(source);
+            if (kept == nullptr) {
+                continue;
+            }
+            const auto last = kept->unsettled.facts.find(Table<Record>::name);
+            if (last == kept->unsettled.facts.end() || ++seen[indexOf(source)] > last->second) {
+                source = kept->id;
+                settled.push_back(std::move(record));
+            }
+        }
+        std::ranges::reverse(settled);
+        records = std::move(settled);
     }
 
     template <class Record>
     std::vector<Record> renumbered(std::vector<Record> records) const {
         std::erase_if(records, [this](const Record& record) {
-            const auto source = keptAs(record.where.source);
-            return !source || record.where.line >= source->untilLine;
+            const KeptSource* source = keptAs(record.where.source);
+            return source == nullptr || record.where.line >= source->untilLine;
         });
         for (Record& record : records) {
             record.where.source = keptAs(record.where.source)->id;
@@ -70,6 +112,7 @@ private:
 
     CaseFile from_;
     std::span<const std::optional<KeptSource>> kept_;
+    std::map<SourceId, std::set<Unsettled::RowKey>> unsettledRows_;
     CaseWriter* writer_;
 };
 

@@ -43,6 +43,18 @@ void CaseWriter::setUserSettings(const UserSettings& settings) {
     });
 }
 
+void CaseWriter::addSources(const std::vector<Source>& sources) {
+    add(sources);
+    write([&](const Database& database) {
+        Statement insert = prepareInsert(database, "reader_states", 2);
+        for (const Source& source : sources) {
+            if (!source.bookmark.state.empty()) {
+                insert.run(source.id, Blob{source.bookmark.state});
+            }
+        }
+    });
+}
+
 void CaseWriter::add(const Facts& facts) {
     forEachFactList(facts, [this](const auto& records) {
         if (!records.empty()) {

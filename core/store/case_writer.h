@@ -21,6 +21,7 @@ public:
     void add(const std::vector<Record>& records) {
         write([&](const Database& database) { writeTable(database, records); });
     }
+    void addSources(const std::vector<Source>& sources);
     void add(const Facts& facts);
     void add(ChunkKind kind, const PackedChunk& chunk);
 

@@ -16,6 +16,7 @@ CREATE TABLE user_settings(key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE sources(id INTEGER PRIMARY KEY, name TEXT, path TEXT, fingerprint TEXT, format TEXT,
     bytes_read INTEGER, records INTEGER, skipped INTEGER, zoneless INTEGER, seal TEXT,
     bookmark_byte INTEGER, bookmark_line INTEGER, bookmark_cut INTEGER);
+CREATE TABLE reader_states(source INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE problems(source INTEGER, line INTEGER, message TEXT);
 CREATE TABLE excerpts(source INTEGER, line INTEGER, text TEXT, PRIMARY KEY(source, line))
     WITHOUT ROWID;

@@ -14,6 +14,7 @@
 #include "core/import/logs/titan_spans.h"
 #include "core/import/nccl_tests.h"
 #include "core/import/nvidia_smi.h"
+#include "core/import/reading.h"
 #include "core/import/traces/chrome_trace.h"
 #include "core/import/traces/nsight_compute.h"
 #include "core/import/traces/nsight_json.h"
@@ -82,8 +83,9 @@ void parseAs(const Format& format, const Path& file) {
             reader->read(block, sink);
         }
         reader->finish(sink, source.counts);
-    } else if (format.readLog != nullptr) {
-        format.readLog(input, source, sink);
+    } else if (format.readInOrder != nullptr) {
+        Reading reading(input, source, sink);
+        format.readInOrder(reading);
     } else {
         format.readFile(input, source.id, sink, source.counts);
     }

@@ -1,10 +1,9 @@
 #include "core/import/logs/pickle.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/megatron_log.h"
+#include "tests/support/tensorboard_file.h"
 
 #include <fmt/format.h>
-
-#include <bit>
 
 namespace badput::test {
 
@@ -22,33 +21,6 @@ class JobFilesTest : public QObject {
                                    {"retired", sequence == 0},
                                    {"time_created_ns", 1'772'359'261'000'000'000 - rank}});
         folder.write(fmt::format("dumps/rank_{}.json", rank), dump.dump());
-    }
-
-    static std::string withCheck(std::string bytes) {
-        std::uint32_t crc = ~0U;
-        for (const char byte : bytes) {
-            crc ^= static_cast<unsigned char>(byte);
-            for (int bit = 0; bit < 8; ++bit) {
-                crc = crc >> 1U ^ ((crc & 1U) * 0x82F63B78U);
-            }
-        }
-        return bytes.append(bytesOf(std::rotr(~crc, 15) + 0xA282EAD8U));
-    }
-
-    template <class Number>
-    static std::string bytesOf(Number number) {
-        const auto bytes = std::bit_cast<std::array<char, sizeof number>>(number);
-        return {bytes.begin(), bytes.end()};
-    }
-
-    static std::string scalarEvent(double time, int step, const std::string& tag) {
-        const auto field = [](char key, const std::string& bytes) {
-            return std::string{key, static_cast<char>(bytes.size())} + bytes;
-        };
-        const std::string event =
-            '\x09' + bytesOf(time) + '\x10' + static_cast<char>(step) +
-            field('\x2A', field('\x0A', field('\x0A', tag) + '\x15' + bytesOf(2.5F)));
-        return withCheck(bytesOf<std::uint64_t>(event.size())) + withCheck(event);
     }
 
 private slots:

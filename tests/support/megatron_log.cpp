@@ -2,16 +2,17 @@
 
 #include "core/model/text.h"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <cmath>
 
 namespace badput::test {
 
 std::string MegatronLog::stamp(double time, char separator) {
-    const auto minutes = static_cast<int>(time / 60);
-    return fmt::format("2026-03-01{}{:02}:{:02}:{:06.3f}", separator, 10 + minutes / 60,
-                       minutes % 60, std::fmod(time, 60));
+    constexpr std::time_t origin = 1'772'359'200;
+    const double minute = 60 * std::floor(time / 60);
+    const std::tm clock = fmt::gmtime(origin + static_cast<std::time_t>(minute));
+    return fmt::format("{0:%F}{1}{0:%R}:{2:06.3f}", clock, separator, time - minute);
 }
 
 MegatronLog& MegatronLog::line(std::string_view text) {

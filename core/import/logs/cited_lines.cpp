@@ -50,8 +50,9 @@ struct ScannedBlock {
 /// Hands out a file's blocks in order, while threads of its own read and scan those ahead.
 class BlockScanner {
 public:
-    BlockScanner(Input& input, const RE2* markers)
-        : reader_(input), markers_(markers), blocks_(4 * std::size_t{std::min(coreCount(), 4U)}) {}
+    BlockScanner(LineReader reader, const RE2* markers)
+        : reader_(std::move(reader)), markers_(markers),
+          blocks_(4 * std::size_t{std::min(coreCount(), 4U)}) {}
     BlockScanner(const BlockScanner&) = delete;
     BlockScanner& operator=(const BlockScanner&) = delete;
     ~BlockScanner() {
@@ -154,11 +155,21 @@ public:
 
     void endBlock() {
         copies_ = {std::string(recent_[1].second), std::string(recent_[2].second)};
+        pointAtCopies();
+    }
+
+    void carry(ReaderState& state) {
+        endBlock();
+        state(copies_, recent_[1].first, recent_[2].first, keptUpTo_, keepUntil_);
+        pointAtCopies();
+    }
+
+private:
+    void pointAtCopies() {
         recent_[1].second = copies_[0];
         recent_[2].second = copies_[1];
     }
 
-private:
     SourceId source_;
     RecordSink* sink_;
     std::array<std::pair<std::int64_t, std::string_view>, 3> recent_;
@@ -169,23 +180,27 @@ private:
 
 } // namespace
 
-void readCitedLines(Input& input, SourceId source, RecordSink& sink, const LineVisitor& visitor) {
-    BlockScanner scanner(input, visitor.markers);
-    ExcerptKeeper excerpts(source, sink);
+void readCitedLines(Reading& file, const LineVisitor& visitor) {
+    BlockScanner scanner(file.lines(), visitor.markers);
+    ExcerptKeeper excerpts(file.id(), file);
+    file.carryOver(excerpts);
     while (const ScannedBlock* current = scanner.next()) {
         const LineBlock& block = current->block;
+        file.markIfLast(block, block.firstLine);
         if (visitor.now) {
-            sink.facts().logBlocks.push_back(
-                {{source, block.firstLine}, block.offset, visitor.now()});
+            file.facts().logBlocks.push_back(
+                {{file.id(), block.firstLine}, block.offset, visitor.now()});
         }
         for (const ScannedLine& line : current->lines) {
+            file.markIfLast(block, line.number);
             excerpts.see(line, visitor.read(line));
         }
+        file.markIfLast(block, block.nextLine);
         if (!block.problem.empty()) {
-            sink.add(Problem{{source, block.problemLine}, block.problem});
+            file.add(Problem{{file.id(), block.problemLine}, block.problem});
         }
         excerpts.endBlock();
-        sink.pause();
+        file.pause();
     }
 }
 

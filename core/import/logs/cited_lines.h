@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/import/logs/console_line.h"
-#include "core/io/input.h"
-#include "core/model/record_sink.h"
+#include "core/import/reading.h"
 
 #include <re2/re2.h>
 
@@ -28,6 +27,6 @@ struct LineVisitor {
 
 /// Visits the lines in order, while other threads prepare those ahead. Cited ones are stored, each
 /// with two neighbours on either side.
-void readCitedLines(Input& input, SourceId source, RecordSink& sink, const LineVisitor& visitor);
+void readCitedLines(Reading& file, const LineVisitor& visitor);
 
 } // namespace badput

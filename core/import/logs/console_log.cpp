@@ -49,22 +49,25 @@ bool isOtherDate(const ConsoleLine& line) {
 
 class ConsoleReader {
 public:
-    ConsoleReader(Source& source, const Mapping* mapping, RecordSink& sink)
-        : writer_(source.id, sink, source.counts), signatures_(SignatureTable::current()),
+    ConsoleReader(Reading& file, const Mapping* mapping)
+        : writer_(file.id(), file, file.counts()), signatures_(SignatureTable::current()),
           marked_(markedLines(*signatures_)) {
         if (mapping != nullptr) {
             mapped_.emplace(writer_, *mapping);
         }
     }
 
-    void read(Input& input) {
+    void read(Reading& file) {
+        file.carryOver(writer_, megatron_, titan_, mlperf_);
+        if (mapped_) {
+            file.carryOver(*mapped_);
+        }
         const auto visit = [this](const ScannedLine& line) {
             writer_.moveTo(line.number);
             readLine(line);
             return writer_.takeCitation();
         };
-        readCitedLines(input, writer_.where().source, writer_.sink(),
-                       {visit, [this] { return writer_.now(); }, marked_.get()});
+        readCitedLines(file, {visit, [this] { return writer_.now(); }, marked_.get()});
         megatron_.finish();
     }
 
@@ -142,18 +145,19 @@ bool isText(std::string_view head) {
            front.find_first_not_of(" \r\n\t") != std::string_view::npos;
 }
 
-void readAnyLog(Input& input, Source& source, RecordSink& sink) {
-    const auto mapping = mappingFor(input.head());
-    readConsoleLog(input, source, mapping ? &*mapping : nullptr, sink);
+void readAnyLog(Reading& file) {
+    const auto mapping = mappingFor(file.input().head());
+    readConsoleLog(file, mapping ? &*mapping : nullptr);
 }
 
 } // namespace
 
-void readConsoleLog(Input& input, Source& source, const Mapping* mapping, RecordSink& sink) {
-    ConsoleReader reader(source, mapping, sink);
-    mapping != nullptr && !mapping->rows.empty() ? reader.readDocument(input) : reader.read(input);
-    source.format = reader.close(input.path());
-    if (source.format.empty()) {
+void readConsoleLog(Reading& file, const Mapping* mapping) {
+    ConsoleReader reader(file, mapping);
+    mapping != nullptr && !mapping->rows.empty() ? reader.readDocument(file.input())
+                                                 : reader.read(file);
+    file.source().format = reader.close(file.input().path());
+    if (file.source().format.empty()) {
         refuseUnknownFormat();
     }
 }

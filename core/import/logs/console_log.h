@@ -11,8 +11,8 @@ extern const Format frameworkLogFormat;
 /// Any other text, which may yet hold steps or a traceback.
 extern const Format consoleLogFormat;
 
-/// Reads a log with `mapping`, if that is not null, and names its format in `source`. Throws
+/// Reads a log with `mapping`, if that is not null, and names its format in its source. Throws
 /// `Unrecognised` if it holds nothing.
-void readConsoleLog(Input& input, Source& source, const Mapping* mapping, RecordSink& sink);
+void readConsoleLog(Reading& file, const Mapping* mapping);
 
 } // namespace badput

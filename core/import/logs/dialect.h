@@ -24,6 +24,8 @@ public:
     virtual bool readCommon(const HeardLine& /*line*/) { return false; }
     /// For the other marked lines.
     virtual void readMarked(const HeardLine& /*line*/) {}
+    /// An override calls this too.
+    virtual void carry(ReaderState& state) { state(name_); }
     /// Public: reports show it as the source's format. Empty until a line was its own.
     std::string_view name() const { return name_; }
 
@@ -37,7 +39,7 @@ protected:
 
 private:
     LaunchWriter* writer_;
-    std::string_view name_;
+    std::string name_;
 };
 
 } // namespace badput

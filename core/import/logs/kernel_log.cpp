@@ -71,6 +71,7 @@ public:
         return true;
     }
 
+    void carry(ReaderState& state) { state(clock_, now_, lastOfKind_); }
     std::optional<Time> now() const { return now_; }
     const LogClock& clock() const { return clock_; }
 
@@ -84,16 +85,17 @@ private:
     std::map<std::string, Time> lastOfKind_;
 };
 
-void readKernelLog(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
-    KernelLogReader reader(source, sink, counts);
-    readCitedLines(input, source, sink,
+void readKernelLog(Reading& file) {
+    KernelLogReader reader(file.id(), file, file.counts());
+    file.carryOver(reader);
+    readCitedLines(file,
                    {[&](const ScannedLine& line) { return reader.read(line.text, line.number); },
                     [&] { return reader.now(); }});
-    reader.clock().finish(source, input.path(), sink.facts(), counts);
+    reader.clock().finish(file.id(), file.input().path(), file.facts(), file.counts());
 }
 
 } // namespace
 
-const Format kernelLogFormat{kernelLogName, isKernelLog, nullptr, readKernelLog};
+const Format kernelLogFormat{kernelLogName, isKernelLog, nullptr, nullptr, readKernelLog};
 
 } // namespace badput

@@ -436,4 +436,14 @@ bool LaunchWriter::close(const Path& file) {
     return true;
 }
 
+void LaunchWriter::OpenLaunch::carry(ReaderState& state) {
+    state(record, places, faults, bracketed, survived, lastOfKind, phases, settings, arguments,
+          announced, stepsUntil, stepsDone, seam, phasesPaid, rankSteps, training, troubled, ended);
+    ReaderState::require(phasesPaid <= phases.size());
+}
+
+void LaunchWriter::carry(ReaderState& state) {
+    state(clock_, line_, cited_, open_, earlier_, launchNumber_, stray_, doubted_, held_);
+}
+
 } // namespace badput

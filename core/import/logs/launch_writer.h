@@ -2,6 +2,7 @@
 
 #include "core/import/logs/log_clock.h"
 #include "core/import/logs/rank_places.h"
+#include "core/import/reader_state.h"
 #include "core/model/record_sink.h"
 
 #include <utility>
@@ -14,6 +15,8 @@ struct LoggedStep {
     std::optional<Time> end{};
     std::optional<Duration> each{}; ///< The mean since the step logged before.
     StepRecord more{};              ///< Its loss, tokens, parts and rank.
+
+    void carry(ReaderState& state) { state(number, end, each, more); }
 };
 
 /// Turns what one log says, line by line, into launches with their records.
@@ -62,11 +65,17 @@ public:
     /// Returns whether the log held anything.
     bool close(const Path& file);
 
+    void carry(ReaderState& state);
+
 private:
     struct HeardFault {
         FaultRecord record;
         Speaker speaker;
         std::string host; ///< What the speaker's view pointed to.
+
+        void carry(ReaderState& state) {
+            state(record, speaker.task, speaker.local, speaker.rank, host);
+        }
     };
     /// Where the next launch would begin, if one is announced.
     struct Seam {
@@ -74,6 +83,8 @@ private:
         Time before;
         Time after;
         bool certain = false;
+
+        void carry(ReaderState& state) { state(line, before, after, certain); }
     };
     struct OpenLaunch {
         LaunchRecord record;
@@ -94,6 +105,8 @@ private:
         bool training = false;
         bool troubled = false; ///< A fault came after the last progress.
         bool ended = false;
+
+        void carry(ReaderState& state);
     };
 
     void skip(std::int64_t line, std::string why);

@@ -1,5 +1,6 @@
 #include "core/import/logs/log_clock.h"
 
+#include "core/import/reader_state.h"
 #include "core/model/zone.h"
 
 namespace badput {
@@ -47,6 +48,10 @@ void LogClock::finish(SourceId source, const Path& file, Facts& facts, RecordCou
         record.yearNear = firstDated_.value_or(changed - std::chrono::days(180));
         record.yearGuessed = !firstDated_;
     }
+}
+
+void LogClock::carry(ReaderState& state) {
+    state(local_, zone_, zoneLine_, firstDated_, last_, lastLocal_, yearless_);
 }
 
 } // namespace badput

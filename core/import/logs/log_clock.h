@@ -6,6 +6,8 @@
 
 namespace badput {
 
+class ReaderState;
+
 /// Puts the stamps of one file on one clock: that of its first stamp, be it local time or UTC.
 class LogClock {
 public:
@@ -14,6 +16,8 @@ public:
 
     /// Records what the file told of its zone and year. `file` gives the year if nothing else does.
     void finish(SourceId source, const Path& file, Facts& facts, RecordCounts& counts) const;
+
+    void carry(ReaderState& state);
 
 private:
     std::optional<bool> local_;

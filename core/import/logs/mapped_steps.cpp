@@ -89,6 +89,7 @@ bool MappedDialect::takeFields(std::string_view text, Fields& fields) {
     }
     if (CsvHeader header(text); hasColumn(header, mapping_->keys[StepField::Step])) {
         header_ = std::move(header);
+        headerLine_ = text;
         return true;
     }
     const auto cells = header_ ? csvCells(text, header_->separator()) : std::vector<std::string>();
@@ -242,6 +243,15 @@ void MappedDialect::readDocument(std::string_view text) {
     }
     if (total) {
         writer().finish(Status::Completed);
+    }
+}
+
+void MappedDialect::carry(ReaderState& state) {
+    Dialect::carry(state);
+    state(headerLine_, epochs_.depth, epochs_.epoch, epochs_.last, epochs_.stride, epochs_.before,
+          elapsedBefore_, lastElapsed_);
+    if (!headerLine_.empty()) {
+        header_.emplace(headerLine_);
     }
 }
 

@@ -22,6 +22,8 @@ public:
     /// For a mapping with `rows`. Throws `Error`.
     void readDocument(std::string_view text);
 
+    void carry(ReaderState& state) override;
+
 private:
     using Fields = PerEnum<StepField, std::string>;
 
@@ -36,6 +38,7 @@ private:
     const Mapping* mapping_;
     std::string name_;
     RE2 pattern_;
+    std::string headerLine_;
     std::optional<CsvHeader> header_;
     /// For steps that are counted anew in each epoch.
     struct {

@@ -279,4 +279,10 @@ void MegatronDialect::readMarked(const HeardLine& line) {
     }
 }
 
+void MegatronDialect::carry(ReaderState& state) {
+    Dialect::carry(state);
+    state(state_.arguments, state_.inArguments, state_.sequenceLength, state_.loaded,
+          state_.lastStep, state_.evaluated, state_.loadTimed, timers_, pieces_);
+}
+
 } // namespace badput

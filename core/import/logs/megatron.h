@@ -3,8 +3,6 @@
 #include "core/import/logs/dialect.h"
 #include "core/import/logs/megatron_timers.h"
 
-#include <unordered_map>
-
 namespace badput {
 
 /// Megatron-LM from 2021 on, and Megatron-DeepSpeed.
@@ -22,6 +20,8 @@ public:
     bool readCommon(const HeardLine& line) override;
     void readMarked(const HeardLine& line) override;
     void finish() { timers_.endTable(); }
+
+    void carry(ReaderState& state) override;
 
 private:
     bool readStepOrPiece(const HeardLine& line);
@@ -48,8 +48,7 @@ private:
 
     State state_;
     MegatronTimers timers_;
-    std::unordered_map<std::int32_t, std::string>
-        pieces_; ///< Of step lines that srun cut, by task.
+    std::map<std::int32_t, std::string> pieces_; ///< Of step lines that srun cut, by task.
 };
 
 } // namespace badput

@@ -111,4 +111,8 @@ bool MegatronTimers::read(const HeardLine& line) {
     return true;
 }
 
+void MegatronTimers::carry(ReaderState& state) {
+    state(step_, inTable_, task_, name_, slowest_, ranks_);
+}
+
 } // namespace badput

@@ -21,12 +21,16 @@ public:
     bool read(const HeardLine& line);
     void endTable();
 
+    void carry(ReaderState& state);
+
 private:
     struct RankParts {
         Duration compute{};
         Duration data{};
         Duration comm{};
         std::int64_t line = 0;
+
+        void carry(ReaderState& state) { state(compute, data, comm, line); }
     };
 
     bool readRow(std::string_view text);

@@ -64,4 +64,9 @@ void MlperfDialect::readEvent(const std::string& key, const nlohmann::json& even
     }
 }
 
+void MlperfDialect::carry(ReaderState& state) {
+    Dialect::carry(state);
+    state(evalBegan_, stepsLogged_);
+}
+
 } // namespace badput

@@ -15,6 +15,8 @@ public:
 
     bool readCommon(const HeardLine& line) override;
 
+    void carry(ReaderState& state) override;
+
 private:
     void readEvent(const std::string& key, const nlohmann::json& event, Time time);
 

@@ -1,6 +1,7 @@
 #include "core/import/logs/rank_places.h"
 
 #include "core/import/logs/scanning.h"
+#include "core/import/reader_state.h"
 #include "core/io/patterns.h"
 #include "core/model/slurm_lists.h"
 
@@ -111,6 +112,11 @@ std::vector<RankRecord> RankPlaces::records() const {
         }
     }
     return records;
+}
+
+void RankPlaces::carry(ReaderState& state) {
+    state(highestTask_, highestLocal_, worldSize_, taskIsRank_, taskHosts_, places_,
+          inCommunicator_, communicatorSize_, blockHost_);
 }
 
 } // namespace badput

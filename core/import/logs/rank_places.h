@@ -7,6 +7,8 @@
 
 namespace badput {
 
+class ReaderState;
+
 /// Learns from one launch's lines which rank a label stands for, and where each rank ran.
 class RankPlaces {
 public:
@@ -23,6 +25,8 @@ public:
     std::string hostOf(const Speaker& speaker) const;
     std::vector<RankRecord> records() const;
     bool anyLabel() const { return highestTask_ >= 0 || highestLocal_ >= 0 || !places_.empty(); }
+
+    void carry(ReaderState& state);
 
 private:
     bool tasksAreRanks() const;

@@ -2,6 +2,7 @@
 
 #include "core/import/logs/launch_writer.h"
 #include "core/import/logs/scanning.h"
+#include "core/import/reading.h"
 #include "core/io/patterns.h"
 #include "core/model/error.h"
 #include "core/model/limits.h"
@@ -93,6 +94,7 @@ public:
         : writer_(source, sink, counts) {}
 
     LaunchWriter& writer() { return writer_; }
+    void carry(ReaderState& state) { state(writer_, step_, stepRecord_, lossTag_); }
 
     void read(std::string_view event, std::int64_t number) {
         double seconds = 0;
@@ -169,29 +171,37 @@ std::string readBytes(Input& input, std::size_t size) {
     return bytes.substr(0, filled);
 }
 
-void readTensorBoard(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+void readTensorBoard(Reading& file) {
     constexpr std::size_t longestRecord = std::size_t{1} << 28U;
-    EventFileReader reader(source, sink, counts);
+    EventFileReader reader(file.id(), file, file.counts());
+    file.carryOver(reader);
     std::string buffer;
     std::size_t at = 0;
     const auto take = [&](std::size_t size) {
         if (buffer.size() - at < size) {
-            buffer = buffer.substr(std::exchange(at, 0)) + readBytes(input, size + (1U << 16U));
+            buffer =
+                buffer.substr(std::exchange(at, 0)) + readBytes(file.input(), size + (1U << 16U));
         }
         return buffer.substr(std::exchange(at, std::min(at + size, buffer.size())), size);
     };
-    for (std::int64_t number = 1;; ++number) {
+    const Bookmark& start = file.begin();
+    std::int64_t offset = start.offset;
+    for (std::int64_t number = start.line;; ++number) {
         const std::string header = take(lengthBytes + checkBytes);
         const auto size = littleEndian<std::uint64_t>(header);
         const bool sound =
             header.size() == lengthBytes + checkBytes && checksOut(header) && size < longestRecord;
         const std::string record = sound ? take(size + checkBytes) : "";
         const bool whole = sound && record.size() == size + checkBytes;
+        if (!whole) {
+            file.mark(offset, number);
+        }
+        offset += std::ssize(header) + std::ssize(record);
         if (whole && checksOut(record)) {
             reader.read(std::string_view(record).substr(0, size), number);
         } else if (!header.empty()) {
-            ++counts.skipped;
-            sink.add(Problem{{source, number},
+            ++file.counts().skipped;
+            file.add(Problem{{file.id(), number},
                              whole ? "the record is damaged; the others were kept"
                                    : "the file is cut off here; all before it was kept"});
         }
@@ -200,7 +210,7 @@ void readTensorBoard(Input& input, SourceId source, RecordSink& sink, RecordCoun
         }
     }
     reader.finishStep();
-    if (!reader.writer().close(input.path())) {
+    if (!reader.writer().close(file.input().path())) {
         throw Error("is a TensorBoard file with no training loss or step time; open the one that "
                     "the last rank wrote");
     }
@@ -208,6 +218,6 @@ void readTensorBoard(Input& input, SourceId source, RecordSink& sink, RecordCoun
 
 } // namespace
 
-const Format tensorBoardFormat{tensorBoardName, isTensorBoard, nullptr, readTensorBoard};
+const Format tensorBoardFormat{tensorBoardName, isTensorBoard, nullptr, nullptr, readTensorBoard};
 
 } // namespace badput

@@ -19,6 +19,7 @@ public:
         : writer_(source, sink, counts) {}
 
     LaunchWriter& writer() { return writer_; }
+    void carry(ReaderState& state) { state(writer_, fetching_, failed_); }
 
     void read(std::string_view text) {
         const nlohmann::json row = parseRow(text);
@@ -75,10 +76,11 @@ private:
     bool failed_ = false;
 };
 
-void readTitanSpans(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
-    TitanSpanReader reader(source, sink, counts);
+void readTitanSpans(Reading& file) {
+    TitanSpanReader reader(file.id(), file, file.counts());
     LaunchWriter& writer = reader.writer();
     writer.announce();
+    file.carryOver(reader);
     const auto visit = [&](const ScannedLine& line) {
         writer.moveTo(line.number);
         if (!trimmed(line.text).empty()) {
@@ -86,12 +88,13 @@ void readTitanSpans(Input& input, SourceId source, RecordSink& sink, RecordCount
         }
         return writer.takeCitation();
     };
-    readCitedLines(input, source, sink, {visit});
-    writer.close(input.path());
+    readCitedLines(file, {visit});
+    writer.close(file.input().path());
 }
 
 } // namespace
 
-const Format titanSpansFormat{"torchtitan-structured", isTitanSpans, nullptr, readTitanSpans};
+const Format titanSpansFormat{"torchtitan-structured", isTitanSpans, nullptr, nullptr,
+                              readTitanSpans};
 
 } // namespace badput

@@ -159,4 +159,9 @@ void TitanDialect::readMarked(const HeardLine& line) {
     }
 }
 
+void TitanDialect::carry(ReaderState& state) {
+    Dialect::carry(state);
+    state(lastStep_);
+}
+
 } // namespace badput

@@ -18,6 +18,8 @@ public:
     bool readCommon(const HeardLine& line) override;
     void readMarked(const HeardLine& line) override;
 
+    void carry(ReaderState& state) override;
+
 private:
     void readMesh(std::string_view text);
     void readSettings(std::string_view text);

@@ -38,10 +38,10 @@ std::optional<Share> percentIn(std::string text) {
     return millionths ? std::optional(static_cast<double>(*millionths) / 1e6) : std::nullopt;
 }
 
-void readNsightCompute(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
+void readNsightCompute(Reading& file) {
     CsvHeader header;
     std::map<std::string, KernelRecord, std::less<>> launches;
-    forEachTextLine(input, source, sink, counts, [&](std::string_view line, std::int64_t number) {
+    forEachTextLine(file, [&](std::string_view line, std::int64_t number) {
         if (isNsightCompute(line)) {
             header = CsvHeader(line);
         }
@@ -52,7 +52,7 @@ void readNsightCompute(Input& input, SourceId source, RecordSink& sink, RecordCo
         // The program's own output, and the row of units, have no id.
         if (Decimal::parse(cell("id")) && !cell("kernel name").empty()) {
             KernelRecord& kernel = launches[cell("id") + ' ' + cell("kernel name")];
-            kernel.where = kernel.name.empty() ? SourceLine{source, number} : kernel.where;
+            kernel.where = kernel.name.empty() ? SourceLine{file.id(), number} : kernel.where;
             kernel.name = cell("kernel name");
             const std::string named =
                 cell("metric unit") == "%" ? lowercase(cell("metric name")) : "";
@@ -67,17 +67,18 @@ void readNsightCompute(Input& input, SourceId source, RecordSink& sink, RecordCo
     });
     for (auto& [id, kernel] : launches) {
         if (kernel.occupancy || kernel.computeThroughput || kernel.memoryThroughput) {
-            sink.facts().kernels.push_back(std::move(kernel));
-            ++counts.records;
+            file.facts().kernels.push_back(std::move(kernel));
+            ++file.counts().records;
         }
     }
-    if (counts.records == 0) {
+    if (file.counts().records == 0) {
         throw Error("holds no occupancy or throughput; capture with `ncu --set basic --csv`");
     }
 }
 
 } // namespace
 
-const Format nsightComputeFormat{"nsight-compute", isNsightCompute, nullptr, readNsightCompute};
+const Format nsightComputeFormat{"nsight-compute", isNsightCompute, nullptr, nullptr,
+                                 readNsightCompute};
 
 } // namespace badput

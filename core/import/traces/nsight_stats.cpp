@@ -167,20 +167,20 @@ private:
     std::map<int, std::string> gpus_;
 };
 
-void readNsightStats(Input& input, SourceId source, RecordSink& sink, RecordCounts& counts) {
-    StatsReader reader(source, sink, counts);
-    forEachTextLine(input, source, sink, counts, [&](std::string_view line, std::int64_t number) {
+void readNsightStats(Reading& file) {
+    StatsReader reader(file.id(), file, file.counts());
+    forEachTextLine(file, [&](std::string_view line, std::int64_t number) {
         return reader.read(line, number);
     });
-    if (counts.records == 0) {
+    if (file.counts().records == 0) {
         throw Error("is an `nsys stats` report with no kernels or ranges; write one with "
                     "`nsys stats -f csv -r cuda_gpu_trace`");
     }
-    reader.finish(input.path());
+    reader.finish(file.input().path());
 }
 
 } // namespace
 
-const Format nsightStatsFormat{"nsight-stats", isNsightStats, nullptr, readNsightStats};
+const Format nsightStatsFormat{"nsight-stats", isNsightStats, nullptr, nullptr, readNsightStats};
 
 } // namespace badput
