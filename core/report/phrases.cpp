@@ -249,8 +249,11 @@ std::string describeCells(const Heatmap& heatmap) {
     const std::string rows = formatCount(static_cast<std::int64_t>(heatmap.rowsInAll), noun);
     const char* extreme = heatmap.measure == Measure::Comm ? "least waiting" : "slowest";
     if (heatmap.rowsPerBand > 1) {
-        return fmt::format("{}; each row shows the {} rank of {} {}s", rows, extreme,
-                           heatmap.rowsPerBand, noun);
+        return heatmap.grouping == Grouping::ByRank
+                   ? fmt::format("{}; each row shows the {} of {}", rows, extreme,
+                                 heatmap.rowsPerBand)
+                   : fmt::format("{}; each row shows the {} rank of {} {}s", rows, extreme,
+                                 heatmap.rowsPerBand, noun);
     }
     return heatmap.grouping == Grouping::ByRank
                ? rows

@@ -71,7 +71,7 @@ void chooseKeys(MappingProposal& proposal) {
 /// A group for each field that the line seems to hold, behind the words that lead up to it.
 void choosePattern(std::string_view line, Mapping& mapping) {
     static const std::array<std::pair<const char*, const char*>, 3> usual{
-        {{"step", R"((?i)\b((?:global[_ ])?(?:step|iter(?:ation)?|update))[ :=#\[]+\d)"},
+        {{"step", R"((?i)\b((?:global[_ ])?(?:steps?|it(?:r|er|eration)?|updates?))[ :=#\[]+\d)"},
          {"loss", R"((?i)\b(\w*loss)[ :=]+[\d.n-])"},
          {"duration", R"((?i)\b(\w*(?:time|dt|took|duration))[ :=]+[\d.]+ ?(ms)?(?:[^\d:-]|$))"}}};
     std::map<std::size_t, std::string> parts;

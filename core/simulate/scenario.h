@@ -45,7 +45,7 @@ struct Scenario {
     static constexpr int gpusPerHost = 8;
 
     std::uint64_t seed = 1;
-    std::string name = "simulated";
+    std::string name = "example";
     Time start{std::chrono::seconds(1'772'323'200)};
     int tp = 8;
     int pp = 1;

@@ -189,6 +189,15 @@ def files() -> None:
     ratio_row("16,384 files of 1,000 steps", own, single, "one file", 1.5)
     window_row(many)
 
+    def import_nodes(folder: str) -> None:
+        own_files = f"$(seq -f {many}/rank%g.jsonl $((8 * n)) $((8 * n + 7)))"
+        run(f"mkdir -p {folder}; for n in {{0..2047}}; do badput import {own_files} --part -o {folder}/$n.badput; done")
+
+    shutil.rmtree("parts", ignore_errors=True)
+    (merge,) = race(f"rm -f all.badput; badput import {made('parts', import_nodes)} -o all.badput", rounds=3)
+    measured = f"{merge.seconds:.2f} s; {merge.megabytes:.0f} MB; a file of {os.path.getsize('all.badput') / 1e6:.0f} MB"
+    row("the same as 2,048 nodes' parts, merged and analysed", "", measured, None)
+
 
 def long() -> None:
     simulate = "badput simulate --gpus 1 --steps 700000 --step-seconds 4.2 --failures 466 -o"
@@ -205,6 +214,9 @@ def console() -> None:
     (own,) = race(f"badput report {log}", rounds=3)
     rate = os.path.getsize(log) / 1e6 / own.seconds
     row("a console log of 1 GB", "200 MB/s", f"{rate:.0f} MB/s in {own.megabytes:.0f} MB", rate >= 200)
+    with open(log, "a") as out:
+        out.write("one more line\n")
+    row("the same once it has grown", "", f"{run(f'badput report {log}').seconds:.2f} s", None)
 
 
 def huge() -> None:

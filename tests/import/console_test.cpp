@@ -115,6 +115,18 @@ private slots:
         VERIFY_CONTAINS(report["notes"].dump(), "estimated");
     }
 
+    void timeWithNoStepLogIsNotCountedAsRecovery() {
+        const Folder folder;
+        folder.write("1001.err", MegatronLog()
+                                     .line("0: [2026-03-01 10:00:00] warming up")
+                                     .watchdog(9000, 1)
+                                     .cancel(9010, 1001, "")
+                                     .text());
+        folder.write("1002.out", MegatronLog().launch(9100, 4).steps(9120, 5, 9).text());
+        COMPARE_JSON(reportOfPath(folder.path()),
+                     R"({"states":{"unknown":9010},"incidents":[{"recovery_seconds":110}]})");
+    }
+
     void anAsynchronousSaveCountsOnlyOnceItSucceeds() {
         MegatronLog log = shortRun();
         log.line("0: [2026-03-01 10:01:00] saving checkpoint at iteration 4 to /x");
@@ -229,6 +241,7 @@ private slots:
         QTest::newRow(
             R"({"m":{"global_step":%1,"loss":"2.5"},"step_time_ms":900,"ts":170000000%1})")
             << "";
+        QTest::newRow("2026-03-01T10:00:0%1Z INFO it=%1 loss=2.5 took 900ms") << "";
         QTest::newRow("2026-03-01 10:00:0%1;%1;0,9;2,5") << "Timestamp;Iteration;Duration;Loss\n";
     }
 

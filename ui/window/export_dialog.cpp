@@ -75,14 +75,13 @@ ExportDialog::ExportDialog(Session& session, const HeatmapOptions& heatmap,
     actions->addWidget(save);
 
     auto* row = makeBox<QHBoxLayout>(nullptr, {}, 8);
-    row->addWidget(what_);
-    row->addWidget(format_);
+    row->addWidget(title_, 1);
+    row->addWidget(anonymous_);
     auto* looks = makeBox<QHBoxLayout>(nullptr, {}, 8);
-    for (QComboBox* box : {size_, theme_, bars_, units_}) {
+    for (QComboBox* box : {what_, format_, size_, theme_, bars_, units_}) {
         looks->addWidget(box);
     }
-    looks->addWidget(title_, 1);
-    looks->addWidget(anonymous_);
+    looks->addStretch();
     row->addWidget(message_, 1);
     row->addWidget(makeButton("Close", "", [this] { reject(); }));
     row->addWidget(actions_);

@@ -15,7 +15,7 @@ Header::Header(Session& session)
     title_->setMinimumWidth(120);
     names->addWidget(title_, 1);
     names->addWidget(subtitle_);
-    row_->addLayout(names, 4);
+    row_->addLayout(names, 12);
     const auto addSign = [this](const QString& sign) {
         QLabel* label = makeLabel(sign, 16, "muted");
         label->setContentsMargins(14, 5, 14, 0);

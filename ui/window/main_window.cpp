@@ -76,6 +76,7 @@ MainWindow::MainWindow()
     connect(start_, &StartPage::filesWanted, this,
             [this] { askForInput(QFileDialog::ExistingFiles); });
     connect(start_, &StartPage::demoWanted, this, [this] { open({{}, true}); });
+    connect(start_, &StartPage::mappingWanted, this, &MainWindow::askWhichLogToMap);
     connect(start_, &StartPage::pathsWanted, this, &MainWindow::openPaths);
     connect(start_, &StartPage::cancelWanted, this, [this] { showStart({}); });
     connect(runPage_, &RunPage::exportWanted, this, [this] { showExport(); });
@@ -209,6 +210,18 @@ void MainWindow::askWhereToSaveTrace() {
                        const Run& run, const Path& file, Progress& progress) {
                        exportTrace(run, range, file, progress);
                    });
+}
+
+void MainWindow::askWhichLogToMap() {
+    auto* dialog = new QFileDialog(this, "Choose a step log");
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    if (!request_.paths.empty()) {
+        const QFileInfo opened(request_.paths.front());
+        dialog->setDirectory(opened.isDir() ? opened.absoluteFilePath() : opened.absolutePath());
+        dialog->selectFile(opened.isDir() ? QString() : opened.fileName());
+    }
+    connect(dialog, &QFileDialog::fileSelected, this, &MainWindow::mapLog);
+    showDialog(dialog);
 }
 
 void MainWindow::mapLog(const QString& file) {

@@ -30,12 +30,7 @@ void MainWindow::addFileMenu() {
     menu.addAction("Open &files…", QKeySequence("Ctrl+Shift+O"), this,
                    [this] { askForInput(QFileDialog::ExistingFiles); });
     menu.addAction("Open the &demo", this, [this] { open({{}, true}); });
-    menu.addAction("&Map a log…", this, [this] {
-        auto* dialog = new QFileDialog(this, "Choose a step log");
-        dialog->setFileMode(QFileDialog::ExistingFile);
-        connect(dialog, &QFileDialog::fileSelected, this, &MainWindow::mapLog);
-        showDialog(dialog);
-    });
+    menu.addAction("&Map a log…", this, &MainWindow::askWhichLogToMap);
     menu.addSeparator();
     addRunAction(menu, "&Save as a case file…", {QKeySequence("Ctrl+S")},
                  [this] { askWhereToSaveCase(); });

@@ -18,9 +18,11 @@ constexpr int progressSteps = 1000;
 } // namespace
 
 StartPage::StartPage()
-    : failure_(makeParagraph({})), recentHeading_(makeHeading("Recent runs")),
-      recent_(new QListWidget), stage_(new ElidedLabel(13, "")), bar_(new QProgressBar),
-      choices_(makeChoices()), progress_(makeProgress()) {
+    : failure_(makeParagraph({})),
+      mapButton_(makeButton("Map a log…", "", [this] { emit mappingWanted(); })),
+      recentHeading_(makeHeading("Recent runs")), recent_(new QListWidget),
+      stage_(new ElidedLabel(13, "")), bar_(new QProgressBar), choices_(makeChoices()),
+      progress_(makeProgress()) {
     auto* icon = new QLabel;
     icon->setPixmap(QIcon(":/icon.svg").pixmap(QSize(56, 56), 2));
     auto* names = makeBox<QVBoxLayout>(nullptr, {}, 0);
@@ -76,6 +78,7 @@ QWidget* StartPage::makeChoices() {
     auto* choices = new QWidget;
     auto* column = makeBox<QVBoxLayout>(choices, {}, 10);
     column->addWidget(failure_);
+    column->addWidget(mapButton_, 0, Qt::AlignLeft);
     column->addWidget(zone);
     column->addSpacing(6);
     column->addWidget(recentHeading_);
@@ -96,6 +99,7 @@ QWidget* StartPage::makeProgress() {
 void StartPage::showChoices(const QString& failure) {
     failure_->setText(failure);
     failure_->setVisible(!failure.isEmpty());
+    mapButton_->setVisible(failure.contains("Map a log"));
     recent_->clear();
     for (const QVariant& entry : QSettings().value(recentKey).toList()) {
         const QStringList paths = entry.toStringList();

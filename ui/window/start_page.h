@@ -28,6 +28,7 @@ signals:
     void folderWanted();
     void filesWanted();
     void demoWanted();
+    void mappingWanted();
     void pathsWanted(const QStringList& paths);
     void cancelWanted();
 
@@ -36,6 +37,7 @@ private:
     QWidget* makeProgress();
 
     QLabel* failure_;
+    QWidget* mapButton_; ///< Shown where the failure names it as the cure.
     QLabel* recentHeading_;
     QListWidget* recent_;
     QLabel* stage_;

@@ -43,6 +43,13 @@ std::span<const Fault> Attempt::unsurvivedFaults() const {
             faults.end()};
 }
 
+Time Attempt::progressedUntil() const {
+    if (!steps.empty() || unlogged.empty()) {
+        return lastProgress;
+    }
+    return cause == nullptr ? range.end : std::clamp(cause->record.time, lastProgress, range.end);
+}
+
 bool History::silent() const {
     return !traceOnly && !attempts.empty() && attempts.back().end == nullptr &&
            attempts.back().status == Status::Unknown;

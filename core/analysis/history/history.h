@@ -88,6 +88,9 @@ struct Attempt {
 
     /// The faults after which no step started and finished.
     std::span<const Fault> unsurvivedFaults() const;
+    /// Its last progress or, where its whole step log is missing, the latest that this can have
+    /// been.
+    Time progressedUntil() const;
 };
 
 constexpr std::int32_t noIndex = -1;

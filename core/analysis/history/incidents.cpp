@@ -29,7 +29,7 @@ std::optional<Duration> recoveryOf(const History& history, std::size_t index) {
         for (const Step& step : later.steps) {
             if (std::chrono::abs(step.each() - later.medianStep) <=
                 scaled(later.medianStep, steadyPaceTolerance)) {
-                return step.range.begin - history.attempts[index].lastProgress;
+                return step.range.begin - history.attempts[index].progressedUntil();
             }
         }
     }

@@ -109,7 +109,7 @@ private:
         add("Ended", attempt_->range.end);
         if (incident_->recovery && attempt_ != &history_->attempts.back() &&
             !(attempt_ + 1)->steps.empty()) {
-            add("Steady pace", attempt_->lastProgress + *incident_->recovery);
+            add("Steady pace", attempt_->progressedUntil() + *incident_->recovery);
         }
     }
 
