@@ -199,6 +199,15 @@ def files() -> None:
     row("the same as 2,048 nodes' parts, merged and analysed", "", measured, None)
 
 
+def node() -> None:
+    simulate = "badput simulate --gpus 8 --steps 700000 --failures 0"
+    log = made("node.jsonl", lambda path: run(f"{simulate} | grep -F '\"type\":\"step\"' > {path}"))
+    (own,) = race(f"rm -f node.badput; badput import {log} --part -o node.badput", rounds=3)
+    work = f"one node's 8 ranks x 700,000 steps ({os.path.getsize(log) / 1e6:.0f} MB), as a part"
+    measured = f"{own.seconds:.1f} s; {own.megabytes:.0f} MB; a file of {os.path.getsize('node.badput') / 1e6:.0f} MB"
+    row(work, "", measured, None)
+
+
 def long() -> None:
     simulate = "badput simulate --gpus 1 --steps 700000 --step-seconds 4.2 --failures 466 -o"
     log = made("long.jsonl", lambda path: run(f"{simulate} {path}"))
@@ -238,7 +247,7 @@ def huge() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (steps, traces, nsight, files, long, console, huge)}
+    parts = {part.__name__: part for part in (steps, traces, nsight, files, node, long, console, huge)}
     parser = argparse.ArgumentParser("packaging/bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
     parser.add_argument("--folder", type=Path, required=True, help="for the inputs, about 15 GB")
