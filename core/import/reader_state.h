@@ -49,6 +49,7 @@ private:
             pass(name);
             value = fromName<Value>(name).value_or(Value{});
         } else if constexpr (std::integral<Value>) {
+            // NOLINTNEXTLINE(bugprone-signed-char-misuse): the cast back restores a char's value.
             auto number = static_cast<std::int64_t>(value);
             pass(number);
             value = static_cast<Value>(number);

@@ -187,8 +187,8 @@ private slots:
                 .traceback(1, "ValueError")
                 .watchdog(700, 0)
                 .text(),
-            "JobID|Start|End|State|NodeList\n501|2026-03-01T10:00:00|2026-03-01T10:01:00|FAILED|n["
-            "1-2]\n",
+            std::string("JobID|Start|End|State|NodeList\n") +
+                "501|2026-03-01T10:00:00|2026-03-01T10:01:00|FAILED|n[1-2]\n",
             "timestamp, index, temperature.gpu\n2026/03/01 10:00:00.000, 0, 61\n"};
         Random random(1);
         for (std::size_t round = 0; round < 90; ++round) {
