@@ -18,6 +18,11 @@ bool isRank(Rank rank) {
     return rank >= 0 && rank <= limits::highestRank;
 }
 
+bool isCount(std::int64_t count) {
+    constexpr std::int64_t most = std::int64_t{1} << 44U;
+    return count >= 0 && count <= most;
+}
+
 bool isSane(Duration duration) {
     return duration >= -limits::widestSpan && duration <= limits::widestSpan;
 }
@@ -68,7 +73,10 @@ void checkProfile(const Profile& profile, const FieldCheck& field) {
 
 void checkSources(std::span<const Source> sources) {
     for (std::size_t index = 0; const Source& source : sources) {
-        require(indexOf(source.id) == index++, "sources");
+        require(indexOf(source.id) == index++ && isCount(source.counts.records) &&
+                    isCount(source.counts.skipped) && isCount(source.counts.zoneless) &&
+                    isCount(source.bytesRead),
+                "sources");
     }
 }
 

@@ -14,7 +14,9 @@ const std::function<void(std::string_view)>& chosenTarget() {
         for (const auto& target : targets) {
             std::cout << target.first << '\n';
         }
-        std::exit(0);
+        // libFuzzer takes an ordinary exit for a crash.
+        std::cout.flush();
+        std::_Exit(0);
     }
     return targets.at(name);
 }

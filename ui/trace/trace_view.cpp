@@ -118,7 +118,7 @@ void TraceView::take(std::vector<RankScene> scenes) {
     }
     rearrange();
     finishJump();
-    search(qs(search_.query), 0);
+    search(typed_, 0);
 }
 
 void TraceView::drawChart(QPainter& painter) const {
@@ -296,6 +296,7 @@ void TraceView::finishJump() {
 }
 
 void TraceView::search(const QString& query, int direction) {
+    typed_ = query;
     search_.query = query.toStdString();
     const Time from =
         selected_ ? selected_->span.span().range.begin : session().zoom().begin - Duration(1);

@@ -60,6 +60,7 @@ private:
     std::optional<SpanPlace> jumping_;
     std::optional<SpanPlace> place_;
     std::optional<SpanRelations> selected_;
+    QString typed_; ///< A result that arrives late answers an older query than this.
     SpanSearch search_;
     LatestJob selectJob_;
     LatestJob searchJob_;
