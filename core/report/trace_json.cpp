@@ -12,7 +12,7 @@ JsonValue nanosecondsOrNull(std::optional<Duration> duration) {
 JsonValue profileJson(const Report& report, const Profile& profile) {
     JsonValue gaps = JsonValue::array();
     for (const ActivityExample& gap : profile.examples) {
-        if (isIdle(gap.activity) && gap.range.length() * 1000 >= profile.range.length()) {
+        if (isIdle(gap.activity) && gap.range.length() >= profile.range.length() / 1000) {
             gaps.push_back({{"start", formatIso(gap.range.begin)},
                             {"ns", gap.range.length().count()},
                             {"kind", nameOf(gap.activity)},
