@@ -4,10 +4,9 @@
 #include "tests/fuzz/fuzz_targets.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/megatron_log.h"
+#include "tests/support/pack.h"
 #include "tests/support/suite.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fmt/format.h>
 
 #include <future>
@@ -16,23 +15,6 @@ namespace badput::test {
 
 class DamageTest : public QObject {
     Q_OBJECT
-
-    static Path pack(const Path& target, const std::map<std::string, std::string>& files) {
-        const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(),
-                                                                             &archive_write_free);
-        archive_write_set_format_filter_by_ext(writer.get(), target.c_str());
-        archive_write_open_filename(writer.get(), target.c_str());
-        for (const auto& [name, content] : files) {
-            const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(
-                archive_entry_new(), &archive_entry_free);
-            archive_entry_set_pathname(entry.get(), name.c_str());
-            archive_entry_set_filetype(entry.get(), AE_IFREG);
-            archive_entry_set_size(entry.get(), std::ssize(content));
-            archive_write_header(writer.get(), entry.get());
-            archive_write_data(writer.get(), content.data(), content.size());
-        }
-        return target;
-    }
 
     static Log fourRanks() {
         Log log;

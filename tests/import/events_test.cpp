@@ -3,8 +3,8 @@
 #include "core/model/text.h"
 #include "core/store/case_file.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/pack.h"
 
-#include <QProcess>
 #include <QRegularExpression>
 #include <QStringEncoder>
 #include <fmt/format.h>
@@ -16,12 +16,8 @@ class EventsTest : public QObject {
     Q_OBJECT
 
     static std::string gzip(const std::string& text) {
-        QProcess process;
-        process.start("gzip", {"-c"});
-        process.write(QByteArray::fromStdString(text));
-        process.closeWriteChannel();
-        process.waitForFinished();
-        return process.readAllStandardOutput().toStdString();
+        const Folder folder;
+        return readFile(pack(folder.path() / "a.gz", {{"a", text}}));
     }
 
     static std::string zstd(const std::string& text) {
