@@ -277,8 +277,9 @@ SiteRows callSitesOf(const Report& report) {
     SiteRows sites{std::make_shared<const StoredWork>(*report.file, report.traces->profiles), {}};
     Progress progress;
     const WorkSums sums =
-        sumWork(*sites.work,
-                {.range = report.wholeRun ? std::nullopt : std::optional(report.window)}, progress);
+        WorkSummer(*sites.work)
+            .sum({.range = report.wholeRun ? std::nullopt : std::optional(report.window)},
+                 progress);
     for (std::size_t site = 0; site < sums.bySite.size(); ++site) {
         if (sums.bySite[site].count > 0) {
             sites.rows.emplace_back(&sites.work->sites()[site], sums.bySite[site]);

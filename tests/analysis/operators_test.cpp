@@ -3,12 +3,15 @@
 #include "core/report/comparison_answer.h"
 #include "core/report/roofline.h"
 #include "core/report/span_details.h"
+#include "core/simulate/random.h"
 #include "core/words/step.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/support/torch_trace.h"
 
 #include <fmt/format.h>
+
+#include <numeric>
 
 namespace badput::test {
 
@@ -117,6 +120,69 @@ private slots:
                      2.0 * 512 * 1024 * 256 / 200e-6, 1e6);
         QCOMPARE(leavesOf(selected(*run, {.query = "LINEAR_0"}), TreeGrouping::Operator).size(),
                  2U);
+    }
+
+    /// Long ranges are put together from sums that earlier selections have left behind.
+    void keptSumsEqualAPlainScan() {
+        Random random(7);
+        TorchTrace trace;
+        constexpr int kernels = 200'000;
+        for (int i = 0; i < kernels; ++i) {
+            const double start = 20.0 * i + 5;
+            trace.stream(7).kernel(i % 3 == 0 ? "nvjet_tst" : "elementwise_kernel", start - 4,
+                                   start, start + std::round(random.uniform(1, 12)));
+            // These reach across the ends of chunks.
+            if (i % 20'000 == 0) {
+                trace.stream(9).kernel("ncclDevKernel_AllReduce", start, start + 3, start + 3e5);
+            }
+        }
+        const Folder folder;
+        const auto run = openRun(folder.write("t", trace.text()));
+        Progress progress;
+        const auto data = run->traceData(progress);
+        QVERIFY(data->work.chunksOf(0).size() > 3 && data->pathBlocks.size() > 2);
+        const std::vector<WorkRecord> records = data->work.recordsOf(0);
+        const TimeRange all = run->traces().profiles[0].range;
+        for (int round = 0; round < 8; ++round) {
+            const TimeRange range{all.begin + scaled(all.length(), random.uniform(0, 0.4)),
+                                  all.end - scaled(all.length(), random.uniform(0, 0.4))};
+            const WorkFilter filter{range, round < 5 ? "" : "Kernel"};
+            std::vector<WorkRecord> inside;
+            for (WorkRecord record : records) {
+                const TimeRange cut = record.range().clippedTo(range);
+                std::tie(record.start, record.duration) = std::pair(cut.begin, cut.length());
+                if (!cut.empty() && filter.matches({data->work.sites()[record.site].name})) {
+                    inside.push_back(record);
+                }
+            }
+            BusyTimes busy;
+            busy.add(inside, false);
+            Profile expected;
+            busy.writeTo(expected);
+
+            const TraceSelection part = run->selectTrace(data, filter, progress);
+            const Profile& found = part.results.profiles[0];
+            QCOMPARE(found.kernels, std::ssize(inside));
+            QCOMPARE(found.busyTime, expected.busyTime);
+            QCOMPARE(found.exposedCommTime, expected.exposedCommTime);
+            Duration bySite{};
+            for (const WorkTotals& totals : part.sums.bySite) {
+                bySite += totals.time;
+            }
+            QCOMPARE(bySite, expected.kernelTime);
+            Duration byKernel{};
+            for (const KernelSummary& kernel : part.results.kernels) {
+                byKernel += kernel.total;
+            }
+            QCOMPARE(byKernel, expected.kernelTime);
+            QCOMPARE(std::reduce(part.pathTime.values.begin(), part.pathTime.values.end()),
+                     range.length());
+            Duration idle{};
+            for (const IdleCause& cause : part.sums.idle) {
+                idle += cause.idle;
+            }
+            QVERIFY(!filter.query.empty() || idle + found.busyTime == range.length());
+        }
     }
 
     void everyBarInsideTheStepOpensIntoAllOfItsTime() {

@@ -3,6 +3,7 @@
 #include "core/simulate/random.h"
 #include "core/simulate/trace_writer.h"
 #include "tests/bench/benches.h"
+#include "ui/trace/trace_panel.h"
 #include "ui/trace/trace_view.h"
 #include "ui/window/main_window.h"
 
@@ -12,20 +13,36 @@
 namespace badput::bench {
 namespace {
 
+/// A session on the Step trace page of one simulated rank.
+struct OpenTrace {
+    explicit OpenTrace(const benchmark::State& state) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        application = std::make_unique<QApplication>(argc, nullptr);
+        ui::prepareApplication();
+        writeTrace(file.path(), 0, static_cast<int>(state.range(0)));
+        Progress progress;
+        run = Run::open(std::vector{file.path()}, {}, progress);
+        session = std::make_unique<ui::Session>();
+    }
+
+    void open() const {
+        session->open(ui::Results::of(run, run->history().window));
+        session->showTrace(run->history().traces->profiles.front().extent);
+    }
+
+    int argc = 0;
+    std::unique_ptr<QApplication> application;
+    TemporaryFile file = TemporaryFile::scratch();
+    std::shared_ptr<const Run> run;
+    std::unique_ptr<ui::Session> session;
+};
+
 /// Random zooms from the whole trace to a microsecond, each followed by pans.
 void panAndZoom(benchmark::State& state) {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    int argc = 0;
-    const QApplication application(argc, nullptr);
-    ui::prepareApplication();
-    Progress progress;
-    const TemporaryFile file = TemporaryFile::scratch();
-    writeTrace(file.path(), 0, static_cast<int>(state.range(0)));
-    const auto run = Run::open(std::vector{file.path()}, {}, progress);
-    ui::Session session;
+    OpenTrace trace(state);
+    ui::Session& session = *trace.session;
     ui::TraceView view(session);
-    session.open(ui::Results::of(run, run->history().window));
-    session.showTrace(run->history().traces->profiles.front().extent);
+    trace.open();
     view.resize(1920, 1080);
     view.show();
     view.showWindow(traceWindows(session.run()->traces()).front());
@@ -46,27 +63,39 @@ void panAndZoom(benchmark::State& state) {
         view.repaint();
         frames.push_back(1e3 * toSeconds(std::chrono::steady_clock::now() - start));
     }
-    state.counters["spans"] = static_cast<double>(run->sources().front().counts.records);
+    state.counters["spans"] = static_cast<double>(trace.run->sources().front().counts.records);
     state.counters["p50_ms"] = quantileInPlace(frames, 0.5);
     state.counters["p95_ms"] = quantileInPlace(frames, 0.95);
 }
 
-/// Works out the tables for random ranges, from the whole trace to a ten-thousandth of it.
+/// From selecting a range until its tables are drawn, for random ranges from the whole trace to a
+/// ten-thousandth of it.
 void selectRanges(benchmark::State& state) {
+    OpenTrace trace(state);
+    trace.open();
+    ui::TracePanel panel(*trace.session, new QWidget);
+    panel.resize(1920, 400);
+    panel.show();
     Progress progress;
-    const TemporaryFile file = TemporaryFile::scratch();
-    writeTrace(file.path(), 0, static_cast<int>(state.range(0)));
-    const auto run = Run::open(std::vector{file.path()}, {}, progress);
-    const auto data = run->traceData(progress);
-    const TimeRange all = run->traces().profiles.front().extent;
+    panel.setData(trace.run->traceData(progress));
+    const auto waitForTables = [&] {
+        const ui::Session& session = *trace.session;
+        while (session.report().window != session.selection().value_or(session.window()) ||
+               !panel.settled()) {
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+        panel.repaint();
+    };
+    waitForTables();
+    const TimeRange all = trace.session->bounds();
     Random random(1);
     std::vector<double> times;
     while (state.KeepRunning()) {
         const auto start = std::chrono::steady_clock::now();
         const Duration length = scaled(all.length(), std::pow(10, random.uniform(-4, 0)));
         const Time begin = all.begin + scaled(all.length() - length, random.uniform(0, 1));
-        benchmark::DoNotOptimize(
-            run->selectTrace(data, {TimeRange{begin, begin + length}}, progress));
+        trace.session->select(TimeRange{begin, begin + length});
+        waitForTables();
         times.push_back(1e3 * toSeconds(std::chrono::steady_clock::now() - start));
     }
     state.counters["p50_ms"] = quantileInPlace(times, 0.5);

@@ -1,6 +1,5 @@
 #include "core/analysis/decisions/trace_comparison.h"
 
-#include "core/analysis/traces/gpu_profile.h"
 #include "core/analysis/traces/work_sums.h"
 
 namespace badput {
@@ -31,11 +30,11 @@ public:
         double units = 0;
         Profile all;
         Progress progress;
-        const WorkSums sums = sumWork(
-            work, {}, progress, [&](std::size_t index, std::span<const WorkRecord> records) {
+        const WorkSums sums =
+            WorkSummer(work).sum({}, progress, [&](std::size_t index, const GpuSums& gpu) {
                 units += perStep_ ? static_cast<double>(work.profiles()[index].steps.size()) : 1;
                 Profile one;
-                takeKernelTotals(records, one);
+                gpu.busy.writeTo(one);
                 all.commTime += one.commTime;
                 all.exposedCommTime += one.exposedCommTime;
             });

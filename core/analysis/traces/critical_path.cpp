@@ -85,6 +85,15 @@ void PathSums::add(const PathPart& part) {
     longest = part.place.range.length() > longest.range.length() ? part.place : longest;
 }
 
+PathSums& PathSums::operator+=(const PathSums& later) {
+    for (const auto& [key, sum] : later.bySite_) {
+        auto& [time, longest] = bySite_[key];
+        time += sum.first;
+        longest = sum.second.range.length() > longest.range.length() ? sum.second : longest;
+    }
+    return *this;
+}
+
 std::vector<std::pair<PathCost, SpanPlace>> PathSums::costs() const {
     std::map<std::pair<PathKind, std::string_view>, std::pair<Duration, SpanPlace>> byName;
     for (const auto& [key, sum] : bySite_) {

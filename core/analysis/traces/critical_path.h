@@ -10,6 +10,7 @@ public:
     explicit PathSums(std::span<const CallSite> sites) : sites_(sites) {}
 
     void add(const PathPart& part);
+    PathSums& operator+=(const PathSums& later);
     /// Most time first, each with its longest part.
     std::vector<std::pair<PathCost, SpanPlace>> costs() const;
 

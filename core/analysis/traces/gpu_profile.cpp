@@ -1,6 +1,7 @@
 #include "core/analysis/traces/gpu_profile.h"
 
 #include "core/analysis/statistics.h"
+#include "core/analysis/traces/busy_times.h"
 #include "core/analysis/traces/host_waits.h"
 #include "core/analysis/traces/idle_gaps.h"
 #include <utility>
@@ -190,32 +191,6 @@ std::string costliestSyncOf(const WorkLog& log) {
 
 } // namespace
 
-void takeKernelTotals(std::span<const WorkRecord> records, Profile& profile) {
-    struct Union {
-        Duration length{};
-        Time covered = Time::min();
-
-        void add(TimeRange range) {
-            length += range.end > covered ? range.end - std::max(range.begin, covered) : Duration();
-            covered = std::max(covered, range.end);
-        }
-    } all, comm, compute;
-    profile.kernels = 0;
-    profile.kernelTime = {};
-    for (const WorkRecord& record : records) {
-        const bool kernel = record.kind == SpanKind::Kernel;
-        if (!isIdle(record.activity) && (kernel || profile.hostOnly)) {
-            all.add(record.range());
-            (isComm(record.activity) ? comm : compute).add(record.range());
-            profile.kernels += kernel ? 1 : 0;
-            profile.kernelTime += kernel ? record.duration : Duration();
-        }
-    }
-    profile.busyTime = all.length;
-    profile.commTime = comm.length;
-    profile.exposedCommTime = all.length - compute.length;
-}
-
 Profile profileGpu(const Trace& trace, const ProcessWork& process, std::span<const GpuWork> work,
                    TraceSteps& steps, WorkLog& log) {
     Profile profile;
@@ -259,7 +234,9 @@ Profile profileGpu(const Trace& trace, const ProcessWork& process, std::span<con
     profile.examples = longest.examples(trace);
     explainGaps(trace, process, profile.examples);
     splitSteps(profile.slices, steps.steps);
-    takeKernelTotals(log.records, profile);
+    BusyTimes busy;
+    busy.add(log.records, profile.hostOnly);
+    busy.writeTo(profile);
     takeFlops(work, profile);
     profile.usesGraphs = std::ranges::any_of(trace.labels, [](const SpanLabel& label) {
         return label.kind == SpanKind::Graph ||

@@ -10,7 +10,4 @@ namespace badput {
 Profile profileGpu(const Trace& trace, const ProcessWork& process, std::span<const GpuWork> work,
                    TraceSteps& steps, WorkLog& log);
 
-/// Sets the count of kernels and the times that they fill. `records` are in order of start.
-void takeKernelTotals(std::span<const WorkRecord> records, Profile& profile);
-
 } // namespace badput

@@ -56,6 +56,19 @@ GpuKernels kernelsOf(std::span<const WorkRecord> records, std::span<const CallSi
     return kernels;
 }
 
+void addLaunches(const GpuKernels& later, GpuKernels& kernels) {
+    for (const auto& [name, added] : later) {
+        KernelLaunches& launches = kernels[name];
+        if (launches.lengths.empty() || added.longest.length() > launches.longest.length()) {
+            launches.longest = added.longest;
+            launches.activity = added.activity;
+        }
+        launches.lengths.insert(launches.lengths.end(), added.lengths.begin(), added.lengths.end());
+        launches.flops += added.flops;
+        launches.timeWithFlops += added.timeWithFlops;
+    }
+}
+
 void KernelTable::add(std::size_t profile, const GpuKernels& kernels) {
     for (const auto& [name, launches] : kernels) {
         Entry& entry = entries_[name];
@@ -66,10 +79,14 @@ void KernelTable::add(std::size_t profile, const GpuKernels& kernels) {
             summary.longestAt = launches.longest.begin;
             summary.profile = profile;
         }
-        for (const Duration length : launches.lengths) {
-            if (summary.count++ % entry.stride == 0) {
-                entry.sample.push_back(length);
-            }
+        const std::int64_t first = summary.count;
+        summary.count += std::ssize(launches.lengths);
+        const auto sampledFrom = [&](std::int64_t launch) {
+            return (launch + entry.stride - 1) / entry.stride * entry.stride;
+        };
+        for (auto launch = sampledFrom(first); launch < summary.count;
+             launch = sampledFrom(launch + 1)) {
+            entry.sample.push_back(launches.lengths[static_cast<std::size_t>(launch - first)]);
             if (entry.sample.size() == mostSampled) {
                 std::erase_if(entry.sample,
                               [index = 0](Duration) mutable { return index++ % 2 == 1; });

@@ -18,6 +18,7 @@ struct KernelLaunches {
 using GpuKernels = std::map<std::string, KernelLaunches, std::less<>>;
 
 GpuKernels kernelsOf(std::span<const WorkRecord> records, std::span<const CallSite> sites);
+void addLaunches(const GpuKernels& later, GpuKernels& kernels);
 
 /// Sums kernels by name over any number of GPUs, in bounded memory.
 class KernelTable {

@@ -54,19 +54,18 @@ std::int64_t hostProcessOf(const Trace& trace, const ProcessWork& process) {
 
 template <class Row>
 void storeRows(CaseWriter& file, ChunkKind kind, std::span<const Row> rows) {
-    const auto packNext = [&] {
-        const std::span<const Row> piece = rows.first(std::min(rows.size(), mostChunkRows));
-        rows = rows.subspan(piece.size());
-        return [piece] { return packRows<Row>({&piece, 1}); };
-    };
-    while (!rows.empty()) {
-        const auto packFirst = packNext();
-        auto second =
-            rows.empty() ? std::future<PackedChunk>() : std::async(std::launch::async, packNext());
-        file.add(kind, packFirst());
-        if (second.valid()) {
-            file.add(kind, second.get());
-        }
+    std::vector<PackedChunk> chunks((rows.size() + mostChunkRows - 1) / mostChunkRows);
+    std::atomic<std::size_t> next = 0;
+    runOnThreads(static_cast<unsigned>(std::min<std::size_t>(coreCount(), chunks.size())),
+                 [&](const std::atomic<bool>& /*failed*/) {
+                     for (std::size_t i = next++; i < chunks.size(); i = next++) {
+                         auto piece = rows.subspan(i * mostChunkRows);
+                         piece = piece.first(std::min(piece.size(), mostChunkRows));
+                         chunks[i] = packRows<Row>({&piece, 1});
+                     }
+                 });
+    for (const PackedChunk& chunk : chunks) {
+        file.add(kind, chunk);
     }
 }
 

@@ -81,33 +81,35 @@ StoredWork::StoredWork(const CaseFile& file, std::span<const Profile> profiles)
         texts_.push_back(std::move(batch.texts));
     }
     for (const ChunkInfo& chunk : chunksAsWritten(file, ChunkKind::Work)) {
-        chunks_.emplace(chunk.sources.at(0), chunk);
+        chunks_[chunk.sources.at(0)].push_back(chunk);
     }
 }
 
-std::vector<WorkRecord> StoredWork::recordsOf(std::size_t profile, TimeRange range) const {
+std::span<const ChunkInfo> StoredWork::chunksOf(std::size_t profile) const {
+    const auto found = chunks_.find(profiles_[profile].gpu.source);
+    return found == chunks_.end() ? std::span<const ChunkInfo>() : found->second;
+}
+
+void StoredWork::read(std::size_t profile, const ChunkInfo& chunk,
+                      std::vector<WorkRecord>& records) const {
     const Duration offset = profiles_[profile].clockOffset;
-    std::vector<WorkRecord> records;
-    for (auto [entry, end] = chunks_.equal_range(profiles_[profile].gpu.source); entry != end;
-         ++entry) {
-        const ChunkInfo& chunk = entry->second;
-        if (chunk.range.end + offset < range.begin) {
-            continue;
-        }
-        file_->forEachBatch<WorkRecord>(chunk, [&](std::span<const WorkRecord> rows) {
-            for (const WorkRecord& row : rows) {
-                if (row.site >= sites_.size() ||
-                    std::chrono::abs(row.queued.valueOr({})) > limits::widestSpan) {
-                    refuseDamagedChunk();
-                }
-                if (row.profile == profile) {
-                    records.emplace_back(row).start += offset;
-                }
+    file_->forEachBatch<WorkRecord>(chunk, [&](std::span<const WorkRecord> rows) {
+        for (const WorkRecord& row : rows) {
+            if (row.site >= sites_.size() ||
+                std::chrono::abs(row.queued.valueOr({})) > limits::widestSpan) {
+                refuseDamagedChunk();
             }
-        });
-        if (!records.empty() && records.back().start > range.end) {
-            break;
+            if (row.profile == profile) {
+                records.emplace_back(row).start += offset;
+            }
         }
+    });
+}
+
+std::vector<WorkRecord> StoredWork::recordsOf(std::size_t profile) const {
+    std::vector<WorkRecord> records;
+    for (const ChunkInfo& chunk : chunksOf(profile)) {
+        read(profile, chunk, records);
     }
     return records;
 }

@@ -44,16 +44,18 @@ public:
 
     std::span<const CallSite> sites() const { return sites_; }
     std::span<const Profile> profiles() const { return profiles_; }
-    /// In order of start, on the aligned clock. They include all that touch `range`.
-    std::vector<WorkRecord> recordsOf(std::size_t profile,
-                                      TimeRange range = {Time::min(), Time::max()}) const;
+    /// In order of start. They may also be those of other GPUs in the same trace.
+    std::span<const ChunkInfo> chunksOf(std::size_t profile) const;
+    /// Appends those of the profile, in order of start and on the aligned clock.
+    void read(std::size_t profile, const ChunkInfo& chunk, std::vector<WorkRecord>& records) const;
+    std::vector<WorkRecord> recordsOf(std::size_t profile) const;
 
 private:
     const CaseFile* file_;
     std::span<const Profile> profiles_;
     std::vector<std::vector<std::string>> texts_;
     std::vector<CallSite> sites_;
-    std::multimap<SourceId, ChunkInfo> chunks_;
+    std::map<SourceId, std::vector<ChunkInfo>> chunks_;
 };
 
 } // namespace badput

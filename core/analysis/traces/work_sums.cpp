@@ -2,8 +2,13 @@
 
 #include "core/model/text.h"
 
+#include <unordered_map>
+
 namespace badput {
 namespace {
+
+/// Past this, further chunks are read again for each range.
+constexpr std::size_t mostBytesKept = std::size_t{128} << 20U;
 
 /// FLOPs and bytes shrink with the part that is cut off.
 WorkRecord cutTo(WorkRecord record, TimeRange range) {
@@ -34,6 +39,8 @@ Duration timeUnder(const PerEnum<Activity, bool>& activities, const WorkRecord& 
            part(afterLaunch, record.launchIdle);
 }
 
+} // namespace
+
 class IdleSums {
 public:
     void add(const WorkRecord& record, Activity afterLaunch, const CallSite* site) {
@@ -60,6 +67,13 @@ public:
         }
     }
 
+    IdleSums& operator+=(const IdleSums& later) {
+        for (const auto& entry : later.sums_) {
+            count(entry.second);
+        }
+        return *this;
+    }
+
     std::vector<IdleCause> finish() const {
         std::vector<IdleCause> causes;
         causes.reserve(sums_.size());
@@ -75,23 +89,124 @@ private:
         if (one.idle + one.blocked == Duration()) {
             return;
         }
-        const CallSite& site = one.site != nullptr ? *one.site : none_;
+        const CallSite& site = one.site != nullptr ? *one.site : none;
         const auto [entry, added] =
             sums_.try_emplace({one.activity, site.operatorName, innermostOf(site.frames)}, one);
         if (IdleCause& sum = entry->second; !added) {
             sum.idle += one.idle;
             sum.blocked += one.blocked;
-            ++sum.count;
+            sum.count += one.count;
             sum.longest =
                 one.longest.range.length() > sum.longest.range.length() ? one.longest : sum.longest;
         }
     }
 
-    CallSite none_;
+    static constexpr CallSite none{};
     std::map<std::tuple<Activity, std::string_view, std::string_view>, IdleCause> sums_;
 };
 
-} // namespace
+struct ChunkSums {
+    /// Of all the chunk's records and the idle time before them, or none if they are another GPU's.
+    std::optional<TimeRange> extent;
+    Time lastWorkStart = Time::min();
+    std::unordered_map<std::uint32_t, WorkTotals> bySite;
+    IdleSums idle;
+    GpuSums gpu;
+
+    bool liesInside(TimeRange range) const {
+        return !extent || (range.contains(extent->begin) && range.contains(extent->end));
+    }
+
+    std::size_t bytes() const {
+        std::size_t size = bySite.size() * 2 * sizeof(WorkTotals);
+        for (const auto& [name, launches] : gpu.kernels) {
+            size += name.size() + sizeof launches + launches.lengths.capacity() * sizeof(Duration);
+        }
+        return size;
+    }
+};
+
+/// Sums chunks for one query and one set of activities.
+class WorkSummer::Chunks {
+public:
+    Chunks(const StoredWork& work, WorkFilter filter) : work_(&work), filter_(std::move(filter)) {
+        wanted_.reserve(work.sites().size());
+        for (const CallSite& site : work.sites()) {
+            wanted_.push_back(filter_.matches({site.name, site.operatorName, site.forward,
+                                               site.modules, site.ranges, site.frames}));
+        }
+    }
+
+    bool serves(const WorkFilter& filter) const {
+        const auto flagsOf = [](const WorkFilter& of) {
+            return of.activities ? std::optional(of.activities->values) : std::nullopt;
+        };
+        return filter.query == filter_.query && flagsOf(filter) == flagsOf(filter_);
+    }
+
+    /// `before` holds the GPU's earlier chunks in the range.
+    std::shared_ptr<const ChunkSums> sumsOf(std::size_t profile, const ChunkInfo& chunk,
+                                            TimeRange range, const BusyTimes& before) {
+        const std::pair key(profile, chunk.id);
+        if (const auto kept = kept_.find(key);
+            kept != kept_.end() && kept->second->liesInside(range)) {
+            return kept->second;
+        }
+        auto sums = std::make_shared<const ChunkSums>(read(profile, chunk, range, before));
+        if (sums->liesInside(range) && bytesKept_ < mostBytesKept) {
+            bytesKept_ += sums->bytes();
+            kept_.emplace(key, sums);
+        }
+        return sums;
+    }
+
+private:
+    ChunkSums read(std::size_t profile, const ChunkInfo& chunk, TimeRange range,
+                   const BusyTimes& before) {
+        records_.clear();
+        work_->read(profile, chunk, records_);
+        ChunkSums sums;
+        std::size_t counted = 0;
+        for (const WorkRecord& whole : records_) {
+            const TimeRange extent{whole.start - whole.launchIdle - whole.hostIdle, whole.end()};
+            sums.extent = extent.unitedWith(sums.extent.value_or(extent));
+            sums.lastWorkStart = isIdle(whole.activity) ? sums.lastWorkStart : whole.start;
+            if (extent.end >= range.begin && extent.begin < range.end) {
+                const WorkRecord record = cutTo(whole, range);
+                const bool inside = wanted_[record.site] &&
+                                    (whole.range().overlaps(range) || range.contains(whole.start));
+                add(record,
+                    idleAfterLaunch(static_cast<bool>(whole.queued), whole.activity,
+                                    whole.launchIdle),
+                    inside, sums);
+                records_[counted] = record;
+                counted += inside ? 1 : 0;
+            }
+        }
+        records_.resize(counted);
+        sums.gpu = {before.following(), kernelsOf(records_, work_->sites())};
+        sums.gpu.busy.add(records_, work_->profiles()[profile].hostOnly);
+        return sums;
+    }
+
+    void add(const WorkRecord& record, Activity afterLaunch, bool inside, ChunkSums& sums) const {
+        sums.idle.add(record, afterLaunch, inside ? &work_->sites()[record.site] : nullptr);
+        const Duration weight = filter_.activities
+                                    ? timeUnder(*filter_.activities, record, afterLaunch)
+                                    : record.duration;
+        if (filter_.activities ? wanted_[record.site] && weight > Duration()
+                               : inside && !isIdle(record.activity)) {
+            sums.bySite[record.site].add(record, weight);
+        }
+    }
+
+    const StoredWork* work_;
+    WorkFilter filter_;
+    std::vector<bool> wanted_; ///< For each site.
+    std::vector<WorkRecord> records_;
+    std::map<std::pair<std::size_t, std::int64_t>, std::shared_ptr<const ChunkSums>> kept_;
+    std::size_t bytesKept_ = 0;
+};
 
 bool WorkFilter::matches(std::initializer_list<std::string_view> names) const {
     const std::string wanted = lowercase(trimmed(query));
@@ -100,48 +215,46 @@ bool WorkFilter::matches(std::initializer_list<std::string_view> names) const {
            });
 }
 
-WorkSums sumWork(const StoredWork& work, const WorkFilter& filter, Progress& progress,
-                 const std::function<void(std::size_t, std::span<const WorkRecord>)>& visit) {
-    const std::span<const CallSite> sites = work.sites();
-    std::vector<bool> wanted;
-    wanted.reserve(sites.size());
-    for (const CallSite& site : sites) {
-        wanted.push_back(filter.matches(
-            {site.name, site.operatorName, site.forward, site.modules, site.ranges, site.frames}));
+WorkSummer::WorkSummer(const StoredWork& work) : work_(&work) {}
+
+WorkSummer::~WorkSummer() = default;
+
+WorkSums WorkSummer::sum(const WorkFilter& filter, Progress& progress, const Visit& visit) const {
+    const std::scoped_lock lock(mutex_);
+    if (!chunks_ || !chunks_->serves(filter)) {
+        chunks_ = std::make_unique<Chunks>(*work_, filter);
     }
-    const bool anyGpu = !std::ranges::all_of(work.profiles(), &Profile::hostOnly);
-    WorkSums sums{std::vector<WorkTotals>(sites.size()), {}, {}};
+    const bool anyGpu = !std::ranges::all_of(work_->profiles(), &Profile::hostOnly);
+    WorkSums sums{std::vector<WorkTotals>(work_->sites().size()), {}, {}};
     IdleSums idle;
-    for (std::size_t index = 0; index < work.profiles().size(); ++index) {
-        const Profile& profile = work.profiles()[index];
+    for (std::size_t index = 0; index < work_->profiles().size(); ++index) {
+        const Profile& profile = work_->profiles()[index];
         const TimeRange range = filter.rangeOf(profile);
         if ((profile.hostOnly && anyGpu) || !range.overlaps(profile.extent)) {
             continue;
         }
         sums.traced += range.clippedTo(profile.range.unitedWith(profile.covered())).length();
-        std::vector<WorkRecord> records = work.recordsOf(index, range);
-        std::size_t kept = 0;
-        for (const WorkRecord& whole : records) {
-            const WorkRecord record = cutTo(whole, range);
-            const bool inside = wanted[record.site] &&
-                                (whole.range().overlaps(range) || range.contains(whole.start));
-            const Activity afterLaunch =
-                idleAfterLaunch(static_cast<bool>(whole.queued), whole.activity, whole.launchIdle);
-            idle.add(record, afterLaunch, inside ? &sites[record.site] : nullptr);
-            const Duration weight = filter.activities
-                                        ? timeUnder(*filter.activities, record, afterLaunch)
-                                        : record.duration;
-            if (filter.activities ? wanted[record.site] && weight > Duration()
-                                  : inside && !isIdle(record.activity)) {
-                sums.bySite[record.site].add(record, weight);
+        GpuSums gpu;
+        for (const ChunkInfo& chunk : work_->chunksOf(index)) {
+            if (chunk.range.end + profile.clockOffset < range.begin) {
+                continue;
             }
-            records[kept] = record;
-            kept += inside ? 1 : 0;
+            const auto part = chunks_->sumsOf(index, chunk, range, gpu.busy);
+            for (const auto& [site, totals] : part->bySite) {
+                sums.bySite[site] += totals;
+            }
+            idle += part->idle;
+            gpu.busy += part->gpu.busy;
+            addLaunches(part->gpu.kernels, gpu.kernels);
+            progress.advance(0);
+            // The first work after the range is still needed, for the idle time before it.
+            if (part->lastWorkStart > range.end) {
+                break;
+            }
         }
         if (visit) {
-            visit(index, std::span(records).first(kept));
+            visit(index, gpu);
         }
-        progress.advance(0);
     }
     sums.idle = idle.finish();
     return sums;

@@ -1,7 +1,12 @@
 #pragma once
 
+#include "core/analysis/traces/busy_times.h"
+#include "core/analysis/traces/kernel_table.h"
 #include "core/analysis/traces/work_log.h"
 #include "core/analysis/traces/work_totals.h"
+
+#include <memory>
+#include <mutex>
 
 namespace badput {
 
@@ -33,9 +38,35 @@ struct WorkSums {
     Duration traced{};           ///< The time in range, summed over the GPUs.
 };
 
-/// `visit(profile, records)` is given the records that are counted, cut to the range. Processes
-/// without a GPU count only if no other has one.
-WorkSums sumWork(const StoredWork& work, const WorkFilter& filter, Progress& progress,
-                 const std::function<void(std::size_t, std::span<const WorkRecord>)>& visit = {});
+/// The counted work of one GPU.
+struct GpuSums {
+    BusyTimes busy;
+    GpuKernels kernels;
+};
+
+/// Sums the work in any range. May be used from several threads.
+///
+/// The sums of a chunk that lies wholly inside a range are the same for every such range, so they
+/// are kept until the query or the activities change. After that only the two chunks at the ends of
+/// a range are read.
+class WorkSummer {
+public:
+    using Visit = std::function<void(std::size_t profile, const GpuSums&)>;
+
+    explicit WorkSummer(const StoredWork& work);
+    WorkSummer(const WorkSummer&) = delete;
+    WorkSummer& operator=(const WorkSummer&) = delete;
+    ~WorkSummer();
+
+    /// Processes without a GPU count only if no other has one.
+    WorkSums sum(const WorkFilter& filter, Progress& progress, const Visit& visit = {}) const;
+
+private:
+    class Chunks;
+
+    const StoredWork* work_;
+    mutable std::mutex mutex_;
+    mutable std::unique_ptr<Chunks> chunks_;
+};
 
 } // namespace badput

@@ -2,11 +2,27 @@
 
 #include "core/analysis/statistics.h"
 #include "core/analysis/traces/collectives.h"
-#include "core/analysis/traces/gpu_profile.h"
-#include "core/analysis/traces/kernel_table.h"
 
 namespace badput {
 namespace {
+
+std::span<const PathPart> blockOf(std::span<const PathPart> path, std::size_t block) {
+    constexpr std::size_t blockParts = std::size_t{1} << 15U;
+    path = path.subspan(std::min(path.size(), block * blockParts));
+    return path.first(std::min(path.size(), blockParts));
+}
+
+PathSums sumPath(std::span<const PathPart> parts, std::span<const CallSite> sites,
+                 TimeRange range) {
+    PathSums sums(sites);
+    for (PathPart part : parts) {
+        part.place.range = part.place.range.clippedTo(range);
+        if (!part.place.range.empty()) {
+            sums.add(part);
+        }
+    }
+    return sums;
+}
 
 Profile narrowed(Profile profile, const WorkFilter& filter) {
     const TimeRange range = filter.rangeOf(profile);
@@ -23,7 +39,7 @@ Profile narrowed(Profile profile, const WorkFilter& filter) {
         lengths.push_back(step.range.length());
     }
     profile.medianStep = lengths.empty() ? Duration() : median(lengths);
-    takeKernelTotals({}, profile);
+    BusyTimes().writeTo(profile);
     return profile;
 }
 
@@ -76,15 +92,21 @@ void selectCollectives(const WorkFilter& filter, TraceSelection& selection) {
 }
 
 void selectPath(const WorkFilter& filter, TraceSelection& selection) {
-    PathSums sums(selection.data->work.sites());
-    for (PathPart part : selection.data->path) {
-        part.place.range = part.place.range.clippedTo(filter.range.value_or(part.place.range));
-        if (!part.place.range.empty()) {
-            sums.add(part);
-            selection.pathTime[part.kind] += part.place.range.length();
+    const TraceData& data = *selection.data;
+    PathSums sums(data.work.sites());
+    for (std::size_t block = 0; block < data.pathBlocks.size(); ++block) {
+        const auto& [extent, whole] = data.pathBlocks[block];
+        const TimeRange range = filter.range.value_or(extent);
+        if (extent.clippedTo(range) == extent) {
+            sums += whole;
+        } else if (extent.overlaps(range)) {
+            sums += sumPath(blockOf(data.path, block), data.work.sites(), range);
         }
     }
     selection.pathCosts = sums.costs();
+    for (const auto& [cost, longest] : selection.pathCosts) {
+        selection.pathTime[cost.kind] += cost.time;
+    }
     std::erase_if(selection.pathCosts, [&](const auto& cost) {
         return !filter.matches({cost.first.name, nameOf(cost.first.kind)});
     });
@@ -100,6 +122,13 @@ TraceData::TraceData(const CaseFile& file, const TraceResults& traces, Progress&
         progress.advance(0);
     }
     std::ranges::stable_sort(path, {}, [](const PathPart& part) { return part.place.range.begin; });
+    for (auto parts = blockOf(path, 0); !parts.empty(); parts = blockOf(path, pathBlocks.size())) {
+        TimeRange extent = parts.front().place.range;
+        for (const PathPart& part : parts) {
+            extent = extent.unitedWith(part.place.range);
+        }
+        pathBlocks.emplace_back(extent, sumPath(parts, work.sites(), extent));
+    }
 }
 
 TraceSelection selectTrace(std::shared_ptr<const TraceData> data, const WorkFilter& filter,
@@ -107,16 +136,15 @@ TraceSelection selectTrace(std::shared_ptr<const TraceData> data, const WorkFilt
     TraceSelection selection;
     selection.data = std::move(data);
     const TraceResults& whole = *selection.data->results;
-    const StoredWork& work = selection.data->work;
     for (const Profile& profile : whole.profiles) {
         selection.results.profiles.push_back(narrowed(profile, filter));
     }
     KernelTable kernels;
-    selection.sums = sumWork(work, filter, progress,
-                             [&](std::size_t profile, std::span<const WorkRecord> records) {
-                                 takeKernelTotals(records, selection.results.profiles[profile]);
-                                 kernels.add(profile, kernelsOf(records, work.sites()));
-                             });
+    selection.sums =
+        selection.data->summer.sum(filter, progress, [&](std::size_t profile, const GpuSums& gpu) {
+            gpu.busy.writeTo(selection.results.profiles[profile]);
+            kernels.add(profile, gpu.kernels);
+        });
     selection.results.kernels = kernels.finish({});
     keepMeasurements(whole.kernels, selection.results.kernels);
     std::ranges::copy_if(whole.kernels, std::back_inserter(selection.results.kernels),

@@ -12,8 +12,11 @@ struct TraceData {
 
     const TraceResults* results;
     StoredWork work;
+    WorkSummer summer{work};
     Collectives collectives;
     std::vector<PathPart> path; ///< Of every step, in order of time.
+    /// The extent and the sums of each block of its parts.
+    std::vector<std::pair<TimeRange, PathSums>> pathBlocks;
 };
 
 /// What the traces show inside a range, for the names that match a query.
