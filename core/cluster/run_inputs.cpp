@@ -5,6 +5,7 @@
 #include "core/import/logs/sacct_json.h"
 #include "core/import/recognition.h"
 #include "core/io/patterns.h"
+#include "core/model/logged_jobs.h"
 #include "core/store/schema.h"
 
 #include <map>
@@ -14,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A run reads the scheduler's file beside it, unless that is as large as a whole cluster's.
-constexpr std::int64_t largestOwnSchedulerFile = 4'000'000;
 constexpr int deepestRunFolder = 3;
 
 bool isPartOfRun(const Path& folder) {
@@ -107,7 +106,7 @@ private:
                                   files.size() <= mostFilesOpened;
         std::ranges::sort(files);
         for (const Path& file : files) {
-            worthOpening || stateOf(file).size > largestOwnSchedulerFile
+            worthOpening || stateOf(file).size > largestAccountingOfOneRun
                 ? addFile(file, entries)
                 : entries.rest.push_back(file);
         }
@@ -125,7 +124,7 @@ private:
             entries.runs.push_back(file);
         } else if (found.addShared(file, format)) {
             const bool large =
-                format != kernelLogFormat.name && stateOf(file).size > largestOwnSchedulerFile;
+                format != kernelLogFormat.name && stateOf(file).size > largestAccountingOfOneRun;
             entries.anyLarge = entries.anyLarge || large;
             entries.shared.insert(entries.shared.end(), large ? 0 : 1, file);
         } else if (const std::string name = format.empty() ? "" : runNamedIn(file, *progress_);

@@ -49,31 +49,29 @@ public:
         }
     }
 
-    std::string add(const SacctCell& cell, const Zone& zone) {
-        const std::string_view raw = cell("jobidraw");
-        const std::string_view id = raw.empty() ? cell("jobid") : raw;
-        if (id.empty() || id.find('.') != std::string_view::npos) {
-            return {};
+    void add(const SacctRow& row, const Zone& zone) {
+        const std::string_view raw = row.cell("jobidraw");
+        const std::string_view written = raw.empty() ? row.cell("jobid") : raw;
+        const auto jobOf = [](std::string_view text) { return text.substr(0, text.find('.')); };
+        const std::string_view id = jobOf(written);
+        // Steps follow their job. Where its row is missing, the first step speaks for it; that is
+        // also what an id looks like once pandas has saved it as 501.0.
+        if (id.empty() || (id != written && id == jobOf(lastId_) && written != lastId_)) {
+            return;
         }
-        const auto timeIn = [&](std::string_view text) {
-            const auto stamp = parseTimestamp(text);
-            return stamp ? std::optional(stamp->zoneless ? zone.toUtc(stamp->time) : stamp->time)
-                         : std::nullopt;
+        lastId_ = written;
+        if (!row.start) {
+            return;
+        }
+        const auto inUtc = [&](Timestamp stamp) {
+            return stamp.zoneless ? zone.toUtc(stamp.time) : stamp.time;
         };
-        const std::string_view startText = cell("start");
-        const auto start = timeIn(startText);
-        const auto end = timeIn(cell("end"));
-        if (!start) {
-            return startText.find_first_of("0123456789") == std::string_view::npos
-                       ? ""
-                       : fmt::format("{} is no date; run sacct with SLURM_TIME_FORMAT=standard",
-                                     inQuotes(startText));
+        const Time start = inUtc(*row.start);
+        const Time end = row.end ? inUtc(*row.end) : limits::latestTime;
+        latest_ = std::max({latest_, start, row.end ? end : start});
+        if (end >= start) {
+            addJob(row.cell, id, {start, end});
         }
-        latest_ = std::max({latest_, *start, end.value_or(*start)});
-        if (!end || end >= start) {
-            addJob(cell, id, {*start, end.value_or(limits::latestTime)});
-        }
-        return {};
     }
 
     /// A job that is still running has held its GPUs until the last time in the files.
@@ -152,6 +150,7 @@ private:
     std::unordered_multimap<std::string_view, std::size_t> logged_; ///< Allocations by their job.
     std::pmr::monotonic_buffer_resource indexMemory_;
     std::pmr::unordered_map<std::string_view, std::size_t> runOfJob_{&indexMemory_};
+    std::string lastId_;
     Time latest_;
     bool anyGpus_ = false;
 };
@@ -167,10 +166,7 @@ void addSchedulerJobs(std::span<const Path> files, const std::string& zone, Clus
             progress.begin("Reading the scheduler's jobs", stateOf(file).size);
             Input input(file, progress);
             (sacctFormat.recognises(input.head()) ? forEachSacctRow : forEachSacctJsonRow)(
-                input,
-                [&](const SacctCell& cell, std::int64_t /*line*/, std::string_view /*text*/) {
-                    return jobs.add(cell, itsZone);
-                },
+                input, [&](const SacctRow& row) { jobs.add(row, itsZone); },
                 [&](std::string why, std::int64_t line) {
                     if (cluster.problems.size() < limits::problemsPerSource) {
                         cluster.problems.push_back(

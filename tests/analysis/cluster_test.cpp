@@ -119,6 +119,19 @@ private slots:
         QCOMPARE(all["exclude"], Json::array());
     }
 
+    void aStepSpeaksForItsJobOnlyWhereThatHasNoRow() {
+        const auto step = [](std::string row, std::string_view name) {
+            return row.insert(row.find('|'), name);
+        };
+        const Folder folder;
+        const Path file = folder.write(
+            "sacct.txt",
+            header + job(1, 0, 2, "COMPLETED", "a") + step(job(1, 0, 1, "FAILED", "a"), ".batch") +
+                step(job(1, 1, 2, "FAILED", "a"), ".0") + step(job(2, 1, 2, "FAILED", "b"), ".0") +
+                step(job(2, 2, 9, "FAILED", "b"), ".1"));
+        COMPARE_JSON(runsJson({{file}})["totals"], R"({"runs":2,"failed":1,"gpu_hours":24})");
+    }
+
     void aBusyHostIsNotBlamedAndARepairedOneIsCleared() {
         const Folder folder;
         const Path file = folder.write("sacct.txt", busyAndBadHosts());
@@ -179,6 +192,9 @@ private slots:
         folder.write("slurm-501.out", MegatronLog().launch(10).steps(30, 1, 300).text());
         COMPARE_JSON(reportOfPath(folder.path()),
                      R"({"states":{"queued":3600},"attempts":[{"status":"failed"}]})");
+        const Facts stored = openRun(folder.path())->file().facts();
+        QCOMPARE(std::ranges::count(stored.variables, "user1", &VariableRecord::value), 1);
+        QCOMPARE(std::ranges::count(stored.variables, "user0", &VariableRecord::value), 0);
         folder.write("slurm-502.out", MegatronLog().launch(7210).steps(7230, 1, 300).text());
         COMPARE_JSON(reportOfPath(folder.path()),
                      R"({"attempts":[{"status":"failed"},{"status":"completed"}]})");

@@ -2,6 +2,7 @@
 
 #include "core/model/error.h"
 #include "core/model/limits.h"
+#include "core/model/logged_jobs.h"
 #include "core/model/units.h"
 
 #include <fmt/format.h>
@@ -34,37 +35,6 @@ bool anyOverlap(std::span<const LaunchRecord> allocations) {
            }) != held.end();
 }
 
-std::set<std::string, std::less<>> jobsOfLogs(std::span<const LaunchRecord> logs,
-                                              std::span<const LaunchRecord> allocations,
-                                              const Facts& facts) {
-    std::set<std::string, std::less<>> jobs;
-    for (const JobRecord& job : facts.jobs) {
-        jobs.insert(job.jobId);
-    }
-    std::set<TimeRange> unnamed;
-    for (const LaunchRecord& log : logs) {
-        jobs.insert(log.jobId);
-        if (log.jobId.empty() && log.begin && log.kind == LaunchKind::WithProgress) {
-            unnamed.insert({*log.begin, log.end.value_or(*log.begin)});
-        }
-    }
-    for (const TimeRange logged : unnamed) {
-        const auto misfit = [&](const LaunchRecord& allocation) {
-            const TimeRange held = heldBy(allocation);
-            const bool holds = held.begin - 1min <= logged.begin && logged.end <= held.end + 2min;
-            return holds ? logged.begin - held.begin +
-                               (allocation.end ? held.end - logged.end : Duration())
-                         : Duration::max();
-        };
-        // Among a cluster's jobs many hold any given time, so a loose fit says nothing.
-        if (const auto best = std::ranges::min_element(allocations, {}, misfit);
-            misfit(*best) < 20min) {
-            jobs.insert(best->jobId);
-        }
-    }
-    return jobs;
-}
-
 } // namespace
 
 void leaveOutOtherJobs(Facts& facts) {
@@ -83,7 +53,7 @@ void leaveOutOtherJobs(Facts& facts) {
     if (!anyLog || !anyOverlap(allocations)) {
         return;
     }
-    const auto jobs = jobsOfLogs(logs, allocations, facts);
+    const auto jobs = LoggedJobs(facts.jobs, logs).among(allocations);
     std::set<SourceId> schedulers;
     std::vector<std::pair<SourceLine, std::int64_t>> keptLines;
     for (const LaunchRecord& allocation : allocations) {

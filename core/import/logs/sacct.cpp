@@ -5,8 +5,6 @@
 #include "core/io/line_reader.h"
 #include "core/io/patterns.h"
 #include "core/io/plain_text.h"
-#include "core/io/spreadsheet.h"
-#include "core/io/timestamp.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
 
@@ -68,11 +66,8 @@ public:
         row_.append(row_.empty() ? "" : " ").append(line);
         cells_ = cellsOf(row_);
         if (cells_.size() >= columns_.size()) {
-            problem = findBadDate();
-            if (problem.empty()) {
-                problem =
-                    (*visit_)([this](std::string_view name) { return cell(name); }, rowLine_, row_);
-            }
+            problem = visitSacctRow(
+                {[this](std::string_view name) { return cell(name); }, rowLine_, row_}, *visit_);
             row_.clear();
         }
         return problem;
@@ -102,26 +97,6 @@ private:
                             "JobName,Submit,Start,End,State,ExitCode,NodeList,AllocTRES -j JOBS`");
             }
         }
-    }
-
-    /// The visitor would take a day number for a time in 1970, and a spoiled end for a job that is
-    /// still running.
-    std::string findBadDate() const {
-        const std::array dates{cell("start"), cell("end"), cell("submit"), cell("eligible")};
-        for (const std::string_view text : dates) {
-            if (std::string damage = spreadsheetDamageOfDate(text); !damage.empty()) {
-                return damage;
-            }
-        }
-        for (const std::string_view text : std::span(dates).first(2)) {
-            if (std::ranges::any_of(text, isDigit) && !parseTimestamp(text)) {
-                return fmt::format("{} is no date like 2026-03-01T10:00:00; run sacct with "
-                                   "SLURM_TIME_FORMAT=standard, or give a spreadsheet's column "
-                                   "the format yyyy-mm-dd hh:mm:ss",
-                                   inQuotes(text));
-            }
-        }
-        return {};
     }
 
     void readRule(std::string_view line) {

@@ -1,7 +1,7 @@
 #include "core/import/logs/sacct_jobs.h"
 
 #include "core/import/text/scanning.h"
-#include "core/io/timestamp.h"
+#include "core/io/spreadsheet.h"
 #include "core/model/error.h"
 #include "core/model/limits.h"
 #include "core/model/text.h"
@@ -36,11 +36,10 @@ public:
     SacctJobs(RecordSink& sink, RecordCounts& counts, const SacctFilter& isWanted)
         : sink_(&sink), counts_(&counts), isWanted_(&isWanted) {}
 
-    /// Returns why the row is bad, or nothing. `text` is kept as evidence unless it is empty.
-    std::string add(const SacctCell& cell, SourceLine where, std::string_view text);
+    void add(const SacctRow& row, SourceId source);
 
 private:
-    std::optional<Time> timeIn(std::string_view text);
+    std::optional<Time> timeOf(std::optional<Timestamp> stamp);
     void addFault(const SacctCell& cell, Time time, std::string_view id, SourceLine where);
     void addLaunch(const SacctCell& cell, std::string_view job, Time start, std::optional<Time> end,
                    SourceLine where);
@@ -57,8 +56,7 @@ private:
     std::map<std::string, std::size_t, std::less<>> resizing_;
 };
 
-std::optional<Time> SacctJobs::timeIn(std::string_view text) {
-    const auto stamp = parseTimestamp(text);
+std::optional<Time> SacctJobs::timeOf(std::optional<Timestamp> stamp) {
     zoneless_ = zoneless_ || (stamp && stamp->zoneless);
     return stamp ? std::optional(stamp->time) : std::nullopt;
 }
@@ -91,7 +89,8 @@ void SacctJobs::addLaunch(const SacctCell& cell, std::string_view job, Time star
         launch.jobId = job;
         launch.experiment = cell("jobname");
         // A job that waits for another, or is held, is not yet waiting for GPUs.
-        launch.submitted = std::max(timeIn(cell("submit")), timeIn(cell("eligible")));
+        launch.submitted = std::max(timeOf(parseTimestamp(cell("submit"))),
+                                    timeOf(parseTimestamp(cell("eligible"))));
         launch.begin = start;
         launch.hosts = cell("nodelist");
     }
@@ -116,27 +115,25 @@ void SacctJobs::addOwners(const SacctCell& cell, SourceId source) {
     }
 }
 
-std::string SacctJobs::add(const SacctCell& cell, SourceLine where, std::string_view text) {
+void SacctJobs::add(const SacctRow& row, SourceId source) {
+    const SacctCell& cell = row.cell;
+    const SourceLine where{source, row.line};
     const std::string_view id = cell(cell("jobidraw").empty() ? "jobid" : "jobidraw");
-    const auto start = timeIn(cell("start"));
-    const auto end = timeIn(cell("end"));
+    const auto start = timeOf(row.start);
+    const auto end = timeOf(row.end);
     if (id.empty()) {
-        return {};
-    }
-    if (!start && cell("start").find_first_of("0123456789") != std::string_view::npos) {
-        return fmt::format("{} is no date; run sacct with SLURM_TIME_FORMAT=standard",
-                           inQuotes(cell("start")));
+        return;
     }
     ++counts_->records;
     counts_->zoneless += zoneless_ ? 1 : 0;
     const std::string_view job = id.substr(0, id.find('.'));
     if (*isWanted_ && !jobsSeen_.contains(job) &&
         (job != id || !start || !(*isWanted_)(job, *start, end))) {
-        return {};
+        return;
     }
     addOwners(cell, where.source);
-    if (!text.empty() && ++rowsKept_ <= mostRowsQuoted) {
-        sink_->add(Excerpt{where, shortened(text, limits::excerptBytes)});
+    if (!row.text.empty() && ++rowsKept_ <= mostRowsQuoted) {
+        sink_->add(Excerpt{where, shortened(row.text, limits::excerptBytes)});
     }
     std::vector<LaunchRecord>& launches = sink_->facts().launches;
     // A step speaks for its job only where the job's own row is missing.
@@ -145,27 +142,46 @@ std::string SacctJobs::add(const SacctCell& cell, SourceLine where, std::string_
             launches.back().lastLine = where.line;
             addFault(cell, *end, id, where);
         }
-        return {};
+        return;
     }
     jobsSeen_.emplace(job);
     if (start && (!end || end > start || (end == start && resizing_.contains(job)))) {
         addLaunch(cell, job, *start, end, where);
         addFault(cell, end.value_or(*start), id, where);
     }
-    return {};
 }
 
 } // namespace
+
+std::string visitSacctRow(SacctRow row, const SacctRowVisitor& visit) {
+    // Unchecked, a day number would pass for a time in 1970, and a spoiled end for a job that is
+    // still running.
+    const std::array dates{row.cell("start"), row.cell("end"), row.cell("submit"),
+                           row.cell("eligible")};
+    for (const std::string_view text : dates) {
+        if (std::string damage = spreadsheetDamageOfDate(text); !damage.empty()) {
+            return damage;
+        }
+    }
+    for (const auto& [text, stamp] : {std::pair(dates[0], &row.start), {dates[1], &row.end}}) {
+        *stamp = parseTimestamp(text);
+        if (!*stamp && std::ranges::any_of(text, isDigit)) {
+            return fmt::format("{} is no date like 2026-03-01T10:00:00; run sacct with "
+                               "SLURM_TIME_FORMAT=standard, or give a spreadsheet's column "
+                               "the format yyyy-mm-dd hh:mm:ss",
+                               inQuotes(text));
+        }
+    }
+    visit(row);
+    return {};
+}
 
 void readAllocations(void (*forEachRow)(Input&, const SacctRowVisitor&, const SacctProblem&),
                      Input& input, SourceId source, RecordSink& sink, RecordCounts& counts,
                      const SacctFilter& isWanted) {
     SacctJobs jobs(sink, counts, isWanted);
     forEachRow(
-        input,
-        [&](const SacctCell& cell, std::int64_t line, std::string_view text) {
-            return jobs.add(cell, {source, line}, text);
-        },
+        input, [&](const SacctRow& row) { jobs.add(row, source); },
         [&](std::string problem, std::int64_t line) {
             ++counts.skipped;
             sink.add(Problem{{source, line}, std::move(problem)});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/input.h"
+#include "core/io/timestamp.h"
 #include "core/model/record_sink.h"
 
 #include <functional>
@@ -9,10 +10,15 @@ namespace badput {
 
 /// Gives a row's value by the lower-case name of its column, or nothing.
 using SacctCell = std::function<std::string_view(std::string_view name)>;
-/// Takes a row with its line and, unless the file is JSON, its text. Returns why it is bad, or
-/// nothing.
-using SacctRowVisitor =
-    std::function<std::string(const SacctCell&, std::int64_t line, std::string_view text)>;
+
+struct SacctRow {
+    SacctCell cell;
+    std::int64_t line = 0;
+    std::string_view text; ///< Empty if the file is JSON.
+    std::optional<Timestamp> start{};
+    std::optional<Timestamp> end{};
+};
+using SacctRowVisitor = std::function<void(const SacctRow&)>;
 /// Is told why a row is bad, with its line.
 using SacctProblem = std::function<void(std::string, std::int64_t line)>;
 
@@ -20,6 +26,9 @@ using SacctProblem = std::function<void(std::string, std::int64_t line)>;
 using SacctFilter = std::function<bool(std::string_view job, Time start, std::optional<Time> end)>;
 
 Status statusOfState(std::string_view state);
+
+/// Reads the row's start and end, and hands it to `visit`. Returns why it is bad, or nothing.
+std::string visitSacctRow(SacctRow row, const SacctRowVisitor& visit);
 
 /// Reads a file's rows into `sink`. Throws `Error` if it has none.
 void readAllocations(void (*forEachRow)(Input&, const SacctRowVisitor&, const SacctProblem&),

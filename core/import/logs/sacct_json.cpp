@@ -78,9 +78,11 @@ void forEachSacctJsonRow(Input& input, const SacctRowVisitor& visit, const Sacct
     }
     std::int64_t number = 0;
     const auto add = [&](SacctCells cells) {
-        if (std::string problem =
-                visit([&](std::string_view name) -> std::string_view { return cells[name]; },
-                      ++number, {});
+        if (std::string problem = visitSacctRow(
+                {[&](std::string_view name) -> std::string_view { return cells[name]; },
+                 ++number,
+                 {}},
+                visit);
             !problem.empty()) {
             complain(std::move(problem), number);
         }
