@@ -352,6 +352,17 @@ private slots:
         }
     }
 
+    void theCopiedPostMortemHasItsNamesReplacedOnlyIfAsked() {
+        for (const bool anonymous : {false, true}) {
+            press(Qt::Key_E, Qt::ControlModifier);
+            find<QComboBox>("What")->setCurrentText("Post-mortem");
+            find<QCheckBox>("anonymous")->setChecked(anonymous);
+            QTRY_VERIFY(find<ui::ExportDialog>()->ready());
+            QTest::mouseClick(find<QPushButton>("copy"), Qt::LeftButton);
+            QCOMPARE(QGuiApplication::clipboard()->text().contains("gpu-7"), !anonymous);
+        }
+    }
+
     void aDroppedFolderOpensAndListsItsProblems() {
         folder->write("other/events.jsonl", failedRun().text() + "oops\n");
         folder->write("other/notes.txt", "hello");

@@ -95,7 +95,7 @@ ExportDialog::ExportDialog(Session& session, const HeatmapOptions& heatmap,
         connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::showPreview);
     }
     connect(title_, &QLineEdit::textChanged, this, &ExportDialog::showPreview);
-    connect(anonymous_, &QCheckBox::toggled, this, &ExportDialog::showPreview);
+    connect(anonymous_, &QCheckBox::toggled, this, &ExportDialog::prepare);
     connect(&job_, &LatestJob::failed, message_, &QLabel::setText);
     // Edits that were saved a moment ago arrive with the next run.
     connect(&session, &Session::runChanged, this, [this] {
@@ -135,9 +135,7 @@ Document ExportDialog::postMortem() const {
 }
 
 std::unique_ptr<LabelRenaming> ExportDialog::renaming() const {
-    return anonymous_->isChecked()
-               ? std::make_unique<LabelRenaming>(anonymiserOf(*slide_.results.report))
-               : nullptr;
+    return anonymiser_ ? std::make_unique<LabelRenaming>(*anonymiser_) : nullptr;
 }
 
 QByteArray ExportDialog::content(const Path& file) const {
@@ -173,6 +171,7 @@ void ExportDialog::showChoices() {
     units_->setEnabled(bars_->isEnabled());
     title_->setEnabled(isChart() || isPostMortem());
     anonymous_->setEnabled(title_->isEnabled() && !widget);
+    const QSignalBlocker quiet(anonymous_);
     anonymous_->setChecked(anonymous_->isChecked() && anonymous_->isEnabled());
 }
 
@@ -190,18 +189,19 @@ void ExportDialog::prepare() {
     const TimeRange range = session_->selection().value_or(
         kind == RunChart::Waterfall ? session_->window() : session_->zoom());
     job_.request(
-        [run = session_->run(), wanted, range, options = heatmap_,
-         document = isPostMortem()](Progress& progress) {
+        [run = session_->run(), wanted, range, options = heatmap_, document = isPostMortem(),
+         anonymous = anonymous_->isChecked()](Progress& progress) {
             Slide slide = wanted;
             slide.results = Results::of(run, range);
             slide.prepare(options, progress);
-            return std::pair(
+            return std::tuple(
                 slide,
                 prepareFigures(document ? writePostMortem(*slide.results.report, {}) : Document(),
-                               slide.results, progress));
+                               slide.results, progress),
+                anonymous ? std::optional(anonymiserOf(*slide.results.report)) : std::nullopt);
         },
-        [this](std::pair<Slide, std::vector<Slide>> prepared) {
-            std::tie(slide_, figures_) = std::move(prepared);
+        [this](auto prepared) {
+            std::tie(slide_, figures_, anonymiser_) = std::move(prepared);
             showPreview();
         });
 }
@@ -225,9 +225,8 @@ void ExportDialog::showPreview() {
         picture_->setPixmap(preview);
     } else if (isPostMortem()) {
         Document document = postMortem();
-        if (anonymous_->isChecked()) {
-            Anonymiser anonymiser = anonymiserOf(*slide_.results.report);
-            anonymise(document, anonymiser);
+        if (auto anonymiser = anonymiser_) {
+            anonymise(document, *anonymiser);
         }
         text_->setPlainText(qs(toText(document)));
         showDocument(std::move(document));

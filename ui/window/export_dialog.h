@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/privacy/anonymiser.h"
 #include "core/report/document.h"
 #include "ui/charts/slide.h"
 
@@ -56,6 +57,8 @@ private:
     std::optional<Slide> other_;
     Slide slide_;
     std::vector<Slide> figures_; ///< Of the post-mortem.
+    /// Only while names are to be replaced. Each use takes a copy, so that its aliases start anew.
+    std::optional<Anonymiser> anonymiser_;
     QComboBox* what_;
     QComboBox* format_;
     QComboBox* theme_;
