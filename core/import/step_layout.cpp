@@ -25,22 +25,12 @@ void StepLayout::begin(std::string_view json, bool givesEnd) {
     // Whatever follows the line fits.
     lowest_.resize(size_ + sizeof(ByteLanes), 0);
     spread_.resize(size_ + sizeof(ByteLanes), std::numeric_limits<std::uint8_t>::max());
-    digits_.clear();
     values_.clear();
 }
 
-void StepLayout::addDigits(std::size_t offset, std::size_t count, int power) {
-    std::fill_n(lowest_.data() + offset, count, '0');
-    std::fill_n(spread_.data() + offset, count, 9);
-    while (count > 0) {
-        const std::size_t taken = std::min(count, wordBytes);
-        count -= taken;
-        digits_.push_back({static_cast<std::uint32_t>(offset + count),
-                           static_cast<std::uint32_t>(8 * (wordBytes - taken)),
-                           Decimal::tenTo(power)});
-        ++values_.back().pieces;
-        power += static_cast<int>(taken);
-    }
+std::uint64_t StepLayout::Digits::valueIn(const char* line) const {
+    const char* const word = line + offset;
+    return valueOfDigits((wordAt(word) & mask) | (wordAt(word - 1) & maskBeforePoint)) * weight;
 }
 
 bool StepLayout::addNumber(std::size_t offset, std::string_view number, Key key, int decimals) {
@@ -60,9 +50,28 @@ bool StepLayout::addNumber(std::size_t offset, std::string_view number, Key key,
         fraction.find('.') != std::string_view::npos) {
         return false;
     }
-    values_.push_back({key});
-    addDigits(offset, whole, decimals);
-    addDigits(offset + whole + 1, fraction.size(), decimals - static_cast<int>(fraction.size()));
+    Value value{key};
+    int power = decimals - static_cast<int>(fraction.size());
+    for (std::size_t end = number.size(); end > 0; power += static_cast<int>(wordBytes)) {
+        if (offset + end <= wordBytes) {
+            return false; // Its word would begin before the line.
+        }
+        Digits& piece = value.digits.at(value.pieces++);
+        piece = {offset + end - wordBytes, 0, 0, Decimal::tenTo(power)};
+        std::uint64_t* mask = &piece.mask;
+        for (std::size_t place = wordBytes; place > 0 && end > 0;) {
+            if (number[--end] == '.') {
+                mask = &piece.maskBeforePoint;
+            } else {
+                *mask |= std::uint64_t{0x0F} << (8 * --place);
+                lowest_[offset + end] = '0';
+                spread_[offset + end] = 9;
+            }
+        }
+    }
+    if (key != Key::Name) {
+        values_.push_back(value);
+    }
     return true;
 }
 
@@ -79,13 +88,10 @@ bool StepLayout::read(std::string_view json, StepRecord& step) const {
     if (json.size() != size_ || size_ == 0 || !fits(json)) {
         return false;
     }
-    const Digits* piece = digits_.data();
     for (const Value& value : values_) {
-        std::uint64_t sum = 0;
-        for (const Digits* const end = piece + value.pieces; piece != end; ++piece) {
-            const std::uint64_t digits = wordAt(json.data() + piece->offset) ^ wordOfZeros;
-            sum += valueOfDigits(digits << piece->unusedBits) * piece->weight;
-        }
+        std::uint64_t sum = value.digits[0].valueIn(json.data());
+        sum += value.pieces > 1 ? value.digits[1].valueIn(json.data()) : 0;
+        sum += value.pieces > 2 ? value.digits[2].valueIn(json.data()) : 0;
         if (!storeStepValue(value.key, static_cast<std::int64_t>(sum), step)) {
             return false;
         }

@@ -23,18 +23,23 @@ public:
     bool read(std::string_view json, StepRecord& step) const;
 
 private:
-    /// Up to eight digits that stand together.
+    /// Up to eight digits, which may have a point among them.
     struct Digits {
-        std::uint32_t offset = 0;
-        std::uint32_t unusedBits = 0;
+        /// Of the word that ends with the last digit. The masks pick the digits' values from it
+        /// and, for those before a point, from the word one byte earlier.
+        std::size_t offset = 0;
+        std::uint64_t mask = 0;
+        std::uint64_t maskBeforePoint = 0;
         std::uint64_t weight = 0;
+
+        std::uint64_t valueIn(const char* line) const;
     };
     struct Value {
         Key key = Key::Name;
         std::size_t pieces = 0;
+        std::array<Digits, 3> digits{};
     };
 
-    void addDigits(std::size_t offset, std::size_t count, int power);
     bool fits(std::string_view json) const;
 
     std::size_t size_ = 0;
@@ -42,7 +47,6 @@ private:
     /// A byte fits if it lies at most `spread_` above `lowest_`.
     std::vector<std::uint8_t> lowest_;
     std::vector<std::uint8_t> spread_;
-    std::vector<Digits> digits_;
     std::vector<Value> values_;
 };
 

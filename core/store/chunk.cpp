@@ -37,17 +37,42 @@ unsigned removePowerOfTen(Cells& cells) {
     }
 }
 
+struct Survey {
+    bool varies = false;
+    bool hasNulls = false;
+};
+
+/// Without comparisons, which the vector units of plain x86-64 lack for 64 bits.
+Survey surveyOf(std::span<const std::int64_t> cells) {
+    static_assert(nullCell == std::numeric_limits<std::int64_t>::min());
+    const auto first = static_cast<std::uint64_t>(cells.front());
+    std::uint64_t changedBits = 0;
+    std::uint64_t lowestBits = 0; // Only a null has the highest bit as its lowest.
+    for (const std::int64_t cell : cells) {
+        const auto bits = static_cast<std::uint64_t>(cell);
+        changedBits |= bits ^ first;
+        lowestBits |= bits & (0 - bits);
+    }
+    return {changedBits != 0, lowestBits >> 63U != 0};
+}
+
 /// Replaces each cell by its zigzag difference from the one before; returns the bytes they need.
 unsigned takeDifferences(Cells& cells) {
-    auto previous = static_cast<std::uint64_t>(cells.front());
+    thread_local Cells differences;
+    differences.resize(cells.size());
+    const std::int64_t* const from = cells.data();
+    std::int64_t* const to = differences.data();
+    const std::size_t count = cells.size();
     std::uint64_t allBits = 0;
-    for (std::int64_t& cell : cells) {
-        const std::uint64_t difference = static_cast<std::uint64_t>(cell) - previous;
-        previous = static_cast<std::uint64_t>(cell);
+    to[0] = 0;
+    for (std::size_t i = 1; i < count; ++i) {
+        const std::uint64_t difference =
+            static_cast<std::uint64_t>(from[i]) - static_cast<std::uint64_t>(from[i - 1]);
         const std::uint64_t zigzag = (difference << 1U) ^ (0 - (difference >> 63U));
         allBits |= zigzag;
-        cell = static_cast<std::int64_t>(zigzag);
+        to[i] = static_cast<std::int64_t>(zigzag);
     }
+    cells.swap(differences);
     return (static_cast<unsigned>(std::bit_width(allBits)) + 7) / 8;
 }
 
@@ -69,10 +94,10 @@ public:
     void column(Column& column) {
         Cells& cells = column.cells;
         text(column.name);
-        if (std::ranges::adjacent_find(cells, std::not_equal_to()) == cells.end()) {
+        const auto [varies, hasNulls] = surveyOf(cells);
+        if (!varies) {
             cells.resize(1); // It takes the same bytes, and one cell is quicker to go over.
         }
-        const bool hasNulls = std::ranges::find(cells, nullCell) != cells.end();
         number(hasNulls ? 1 : 0, 1);
         if (hasNulls) {
             plane(cells, [](std::int64_t cell) { return static_cast<char>(cell == nullCell); });
@@ -94,6 +119,8 @@ public:
             ZSTD_createCCtx(), &ZSTD_freeCCtx);
         ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
         ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+        // Planes are mostly noise, in which a larger table finds only useless matches, slowly.
+        ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, 10);
         ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
         ZSTD_CCtx_setPledgedSrcSize(context.get(), raw_.size());
         std::string packed(ZSTD_compressBound(raw_.size()) + 16 * planeEnds_.size(), 0);

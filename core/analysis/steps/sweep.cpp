@@ -3,6 +3,7 @@
 #include "core/model/pipeline.h"
 
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -76,10 +77,49 @@ bool placeByRank(std::vector<StepRecord>& rows) {
     return true;
 }
 
+/// Takes the buffers of visited executions back to the thread that fills them. With few ranks,
+/// allocating one for each step, and freeing it on the other thread, would be most of the sweep.
+class SpareBuffers {
+public:
+    /// From the visiting thread.
+    void giveBack(std::vector<Execution> visited) {
+        const std::scoped_lock lock(mutex_);
+        returned_.push_back(std::move(visited));
+    }
+
+    /// An empty buffer, which has room if one was given back.
+    std::vector<StepRecord> take() {
+        if (inHand_.empty()) {
+            const std::scoped_lock lock(mutex_);
+            if (!returned_.empty()) {
+                inHand_ = std::move(returned_.back());
+                returned_.pop_back();
+            }
+        }
+        std::vector<StepRecord> buffer;
+        if (!inHand_.empty()) {
+            buffer = std::move(inHand_.back().rows);
+            buffer.clear();
+            inHand_.pop_back();
+        }
+        return buffer;
+    }
+
+private:
+    std::mutex mutex_;
+    std::vector<std::vector<Execution>> returned_;
+    std::vector<Execution> inHand_;
+};
+
 /// The rows of one step number that are not yet part of an execution.
 class PendingStep {
 public:
-    void reserve(std::size_t rows) { rows_.reserve(rows); }
+    void reserve(std::size_t rows, SpareBuffers& spare) {
+        if (rows_.capacity() == 0) {
+            rows_ = spare.take();
+        }
+        rows_.reserve(rows);
+    }
 
     void add(std::span<const StepRecord> rows) {
         Extremes seen = seen_;
@@ -154,6 +194,8 @@ private:
 
 class Sweep {
 public:
+    explicit Sweep(SpareBuffers& spare) : spare_(&spare) {}
+
     void add(std::span<const StepRecord> rows) {
         while (!rows.empty()) {
             const StepNumber step = rows.front().step;
@@ -163,7 +205,7 @@ public:
             if (pending == nullptr || known != step) {
                 known = step;
                 pending = &pending_[step];
-                pending->reserve(usualRows_);
+                pending->reserve(usualRows_, *spare_);
             }
             pending->add({rows.begin(), end});
             rows = {end, rows.end()};
@@ -200,7 +242,9 @@ public:
     }
 
 private:
-    std::unordered_map<StepNumber, PendingStep> pending_;
+    SpareBuffers* spare_;
+    std::pmr::unsynchronized_pool_resource nodes_;
+    std::pmr::unordered_map<StepNumber, PendingStep> pending_{&nodes_};
     /// In a chunk of many ranks' files, each row is of another step.
     std::array<std::pair<StepNumber, PendingStep*>, 256> recent_{};
     std::vector<Execution> ready_;
@@ -211,7 +255,8 @@ private:
 
 void sweepSteps(const StepReader& reader, std::span<const ChunkInfo> chunks, Progress& progress,
                 const std::function<void(const Execution&)>& visit) {
-    Sweep sweep;
+    SpareBuffers spare;
+    Sweep sweep(spare);
     // Enough steps at a time to be worth waking a thread, however small the chunks and however
     // they overlap.
     const auto advance = [&]() -> std::optional<std::vector<Execution>> {
@@ -231,8 +276,9 @@ void sweepSteps(const StepReader& reader, std::span<const ChunkInfo> chunks, Pro
         return settled;
     };
     // One thread decodes and groups while this one visits what came before.
-    runPipeline(3, advance, [&](const std::vector<Execution>& executions) {
+    runPipeline(3, advance, [&](std::vector<Execution>& executions) {
         std::ranges::for_each(executions, visit);
+        spare.giveBack(std::move(executions));
     });
 }
 
