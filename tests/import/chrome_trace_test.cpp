@@ -40,6 +40,11 @@ private slots:
         COMPARE_JSON(reportOfText("[" + kernel("k", "1.712195495505582989e15") + ","), expected);
     }
 
+    void aSimulatedTraceStaysMarkedWhenItsSpacesAreGone() {
+        COMPARE_JSON(reportOfText(trace({kernel("k", "1")}, R"(,"simulated":true)")),
+                     R"({"run":{"simulated":true}})");
+    }
+
     void theRankAndGpuMayFollowTheEvents() {
         COMPARE_JSON(
             reportOfText(trace(

@@ -49,6 +49,7 @@ void readChromeHeader(std::string_view text, SourceId source, const std::set<int
                       Facts& facts) {
     static const RE2 baseTime(R"re("baseTimeNanoseconds"\s*:\s*"?(\d{1,19}))re", RE2::Latin1);
     static const RE2 hostName(R"re("host_name"\s*:\s*"([\w.-]*)")re", RE2::Latin1);
+    static const RE2 simulated(R"("simulated"\s*:\s*true)", RE2::Latin1);
     const json job = objectAfter(text, text.find(R"("distributedInfo")"));
 
     TraceFileRecord file{source, {}, rankNumberIn(job, "rank"), {}, {}, true};
@@ -57,7 +58,7 @@ void readChromeHeader(std::string_view text, SourceId source, const std::set<int
         file.base = Duration(base);
     }
     contains(text, hostName, &file.host);
-    if (text.find(R"("simulated": true)") != std::string_view::npos) {
+    if (contains(text, simulated)) {
         facts.settings.push_back({"simulated", "true", std::nullopt, Origin::Trace, {source, 0}});
     }
 
