@@ -74,6 +74,6 @@ RECORDED = {
     "lightning": Recorded(),
     "jax": Recorded(),
     "compiled": Recorded(),
-    "leak": Recorded(cause="out_of_memory"),
-    "assert": Recorded(cause="device_assert"),
+    "leak": Recorded(cause="oom"),
+    "assert": Recorded(cause="software"),
 }
