@@ -131,7 +131,7 @@ void addWaterfall(const std::vector<SummedBar>& bars, Document& document) {
 }
 
 void addGoodputOverTime(const Cluster& cluster, Document& document) {
-    Plot plot{{{}, Quantity::UnixSeconds}, {"Time goodput", Quantity::Percent}};
+    Plot plot{{{}, Quantity::UnixSeconds}, {"Useful time", Quantity::Percent}};
     const Time earliest = cluster.window.end - std::chrono::days(mostDaysDrawn);
     for (const auto& [name, days, layer] :
          {std::tuple("By week", 7, Layer::Useful), {"By day", 1, Layer::Model}}) {

@@ -56,7 +56,7 @@ std::string titleOfSummedBar(LossId id) {
 }
 
 DataTable runTable(const Cluster& cluster, const RunChoice& runs) {
-    return tableOf({"Run", "User", "Began", "GPUs", "Outcome", "Time goodput", "GPU-hours", "Cost",
+    return tableOf({"Run", "User", "Began", "GPUs", "Outcome", "Useful time", "GPU-hours", "Cost",
                     "Main cause"},
                    runs, [&cluster](std::size_t index) {
                        const Cluster::Run& run = cluster.runs[index];
@@ -94,7 +94,7 @@ DataTable runGroupTable(const std::vector<std::pair<std::string, Totals>>& group
     static constexpr std::array<const char*, countOf<RunGrouping>> titles{
         "User", "Account", "Job name", "Job size", "Main cause"};
     return tableOf(
-        {titles.at(indexOf(grouping)), "Runs", "Failed", "GPU-hours", "Time goodput"}, groups,
+        {titles.at(indexOf(grouping)), "Runs", "Failed", "GPU-hours", "Useful time"}, groups,
         [grouping](const std::pair<std::string, Totals>& group) {
             const auto& [name, totals] = group;
             const std::string_view unnamed = grouping == RunGrouping::Cause ? "none" : unknownText;

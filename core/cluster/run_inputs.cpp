@@ -26,6 +26,14 @@ bool isPartOfRun(const Path& folder) {
     return matches(folder.filename().string(), part);
 }
 
+/// It is written for people, and is no run's log.
+bool isDocument(const Path& file) {
+    static const RE2 document(
+        R"((?i).*\.(?:md|markdown|rst|adoc|org|tex|pdf|html?|docx?|odt)|)"
+        R"((?:read_?me|licen[cs]e|copying|notices?|notes|changelog|authors|contributing|todo)(?:[._-]\w+)?(?:\.txt)?)");
+    return matches(file.filename().string(), document) && file.extension() != ".log";
+}
+
 /// The same for train-1.out and train-2.err.
 std::string seriesOf(const Path& file) {
     static const RE2 varying(R"(\..*|\d+)");
@@ -130,7 +138,7 @@ private:
         } else if (const std::string name = format.empty() ? "" : runNamedIn(file, *progress_);
                    !name.empty()) {
             entries.named[name].push_back(file);
-        } else if (file.extension() != ".md") {
+        } else if (!isDocument(file)) {
             entries.rest.push_back(file);
         }
     }

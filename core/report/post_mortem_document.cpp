@@ -30,9 +30,12 @@ void addWhy(const Report& report, Document& document) {
     Document answer;
     if (const Incident* incident = report.postMortem->subject) {
         Explanation words = explain(report, *incident);
-        words.text =
-            joinedSentences({incident->rule == CauseRule::Status ? "" : titleOf(*incident) + '.',
-                             fmt::to_string(fmt::join(reasonsFor(report, *incident), " "))});
+        const std::string which = report.allIncidents.size() > 1
+                                      ? fmt::format("Attempt {}: ", incident->attempt + 1)
+                                      : "";
+        words.text = joinedSentences(
+            {incident->rule == CauseRule::Status ? "" : which + titleOf(*incident) + '.',
+             fmt::to_string(fmt::join(reasonsFor(report, *incident), " "))});
         words.advice.clear();
         addExplanation(words, 1, answer);
         if (!incident->note.empty()) {
@@ -72,7 +75,7 @@ std::string howSure(const Report& report) {
                                                   : describeConfidence(*incident));
     }
     const auto isEstimated = [](const Attempt& attempt) { return attempt.estimated(); };
-    if (report.paid.bounds) {
+    if (report.paid.bounds && report.postMortem->lastStep) {
         sentences.push_back(
             fmt::format("The logs cover {} of the time that was paid for.",
                         formatPercent(report.paid.covered.weight / report.paid.all().weight)));

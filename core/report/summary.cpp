@@ -67,7 +67,8 @@ void addIncidentSection(const Report& report, Document& document) {
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = *entry.incident;
         table.rows.push_back(
-            {std::to_string(incident.attempt + 1), formatTime(incident.time),
+            {std::to_string(incident.attempt + 1),
+             report.length() ? formatTime(incident.time) : std::string(unknownText),
              fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
              shortened(titleOf(incident), 70), orUnknown(entry.lostTime(), formatDuration),
              describeRecovery(report, incident)});

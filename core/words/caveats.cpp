@@ -3,6 +3,7 @@
 #include "core/analysis/configuration/gpu_peaks.h"
 #include "core/model/text.h"
 #include "core/model/units.h"
+#include "core/words/headline.h"
 #include "core/words/sources.h"
 
 #include <fmt/format.h>
@@ -152,10 +153,8 @@ struct CaveatWriter {
                            formatCount(steps.count, "step"));
     }
     std::string operator()(const caveat::UncoveredTime& uncovered) const {
-        return fmt::format(
-            "No log covers {} ({} of the run), so that time is left out of every share.",
-            formatDuration(uncovered.time),
-            formatPercent(ratio(uncovered.time, report->window.length())));
+        return describeUnknownTime(*report, uncovered.time) +
+               ", so that time is left out of every share.";
     }
     std::string operator()(const caveat::InferredFormat& inferred) const {
         return fmt::format(
@@ -301,8 +300,12 @@ std::string describeMfu(const Report& report) {
     }
     if (report.goodput.model) {
         return fmt::format(
-            "MFU is {}, counting a step's FLOPs as {}.{}", formatPercent(report.goodput.model),
+            "MFU is {}, counting a step's FLOPs as {}.{}{}", formatPercent(report.goodput.model),
             report.flopsFormula,
+            report.flopsOmitAttention
+                ? " That leaves out attention, because the model's layers, hidden size or sequence "
+                  "length are unknown, so the true MFU is higher."
+                : "",
             loggedMfu ? fmt::format(" The log's own figure is {}.", formatPercent(loggedMfu)) : "");
     }
     if (report.impossibleMfu) {

@@ -39,7 +39,7 @@ Explanation quoted(const Report& report, Explanation explanation) {
     }
     for (Evidence& evidence : explanation.evidence) {
         evidence.file = report.fileOf(evidence.where.source);
-        if (const auto& line = lines[evidence.where]) {
+        if (const auto& line = lines[evidence.where]; line && !evidence.sharesLine) {
             evidence.text = *line;
             evidence.verbatim = true;
         }

@@ -13,6 +13,7 @@ struct Evidence {
     std::string file{};
     bool verbatim = false;
     std::optional<SpanPlace> span{};
+    bool sharesLine = false; ///< With other records, so the part that was kept may be theirs.
 };
 
 /// Why something was lost, in words, with what proves it.

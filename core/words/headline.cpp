@@ -37,6 +37,9 @@ void addEquation(const Report& report, std::vector<HeadlineFigure>& figures) {
         add("Infra", &Goodput::infra, Layer::Infra, "=");
         add("Framework", &Goodput::framework, Layer::Framework, "×");
         add("Model (MFU)", &Goodput::model, Layer::Model, "×");
+        if (goodput.model && report.flopsOmitAttention) {
+            figures.back().note = "without attention";
+        }
     }
 }
 
@@ -105,16 +108,17 @@ std::vector<HeadlineFigure> headlineFigures(const Report& report) {
                                : ""});
     }
     addPace(report, figures);
-    figures.push_back({"Interruptions", formatCount(report.reliability.interruptions)});
+    figures.push_back({report.reliability.interruptions == 1 ? "Interruption" : "Interruptions",
+                       formatCount(report.reliability.interruptions)});
     if (paid.goodput.time) {
         figures.push_back(amountFigure(report, "Not training", paid.notTraining));
     } else if (report.knowsHeld()) {
         figures.push_back(amountFigure(report, "GPUs held", paid.all()));
     }
     if (paid.bounds) {
-        figures.push_back({"No record", formatRoughly(paid.uncovered.time),
-                           fmt::format("{:.0f}% of the run",
-                                       100 * ratio(paid.uncovered.time, report.window.length()))});
+        figures.push_back(
+            {"No record", formatRoughly(paid.uncovered.time),
+             formatPercent(ratio(paid.uncovered.time, report.window.length())) + " of the run"});
     }
     if (paid.delay >= shortestKnownLength) {
         figures.push_back({"Delay", formatRoughly(paid.delay), "without GPUs"});
@@ -141,14 +145,21 @@ std::string describeHeadline(const Report& report) {
     return line;
 }
 
+std::string describeUnknownTime(const Report& report, Duration time) {
+    // A log without steps that can be read may well have lines from that time.
+    return fmt::format("{} {} ({} of the run)",
+                       report.postMortem->lastStep ? "No log covers"
+                                                   : "The logs do not show what the job did for",
+                       formatDuration(time), formatPercent(ratio(time, report.window.length())));
+}
+
 std::string describeUncovered(const Report& report) {
     const Paid& paid = report.paid;
     if (!paid.bounds) {
         return {};
     }
-    return fmt::format("No log covers {} ({:.0f}% of the run), so {} could be anywhere from {}.",
-                       formatDuration(paid.uncovered.time),
-                       100 * ratio(paid.uncovered.time, report.window.length()),
+    return fmt::format("{}, so {} could be anywhere from {}.",
+                       describeUnknownTime(report, paid.uncovered.time),
                        paid.goodput.total ? "goodput" : "the useful time",
                        formatBounds(paid, paid.goodput.total ? &Goodput::total : &Goodput::time));
 }

@@ -26,5 +26,7 @@ std::string describeUnsaved(const Report& report);
 
 /// The time that the job was without GPUs, and so cost nothing; or empty.
 std::string describeDelay(const Report& report);
+/// The start of a sentence about time in which the state of the job is unknown.
+std::string describeUnknownTime(const Report& report, Duration time);
 
 } // namespace badput

@@ -18,7 +18,8 @@ std::string describeCircumstances(const Incident& incident) {
     if (const Fault* fault = incident.fault; fault != nullptr && !fault->record.raisedIn.empty()) {
         text += fmt::format(" It was raised in {}.", fault->record.raisedIn);
     }
-    if (incident.timeEstimated() && incident.fault->record.part != ReportPart::Untimed) {
+    if (incident.timeEstimated() && incident.fault->record.part != ReportPart::Untimed &&
+        incident.time.time_since_epoch() >= shortestKnownLength) {
         text += " Its line has no timestamp, so its time is estimated from the lines around it.";
     }
     if (incident.timedOut && incident.rule != CauseRule::Stop &&

@@ -85,7 +85,8 @@ std::string describeRun(const Report& report) {
     std::vector<std::string> parts;
     const std::string gpu = report.settings.text("gpu");
     if (const auto gpus = report.settings.number("gpus")) {
-        parts.push_back(formatAmount(*gpus) + (gpu.empty() ? " GPUs" : " × " + gpu));
+        const char* noun = *gpus == 1 ? " GPU" : " GPUs";
+        parts.push_back(formatAmount(*gpus) + (gpu.empty() ? noun : " × " + gpu));
     } else if (!gpu.empty()) {
         parts.push_back(gpu);
     }

@@ -28,7 +28,14 @@ constexpr Share leastRoutineShare = 0.1;
 
 std::string atLastStep(const Report& report) {
     const PostMortem& run = *report.postMortem;
-    return run.lastStep ? " at " + describeStepOf(report, *run.lastStep, run.totalSteps) : "";
+    if (!run.lastStep) {
+        return {};
+    }
+    // A run that counts from 0 completes one below its total, and did not stop short.
+    const bool endsOneBelow = report.history->attempts.back().status == Status::Completed &&
+                              *run.lastStep + 1 == run.totalSteps;
+    return " at " +
+           describeStepOf(report, *run.lastStep, endsOneBelow ? std::nullopt : run.totalSteps);
 }
 
 std::string whenOf(const Report& report, const Incident& incident) {
@@ -46,6 +53,20 @@ std::string becauseOf(const Incident& incident) {
 
 std::string howOften(std::size_t count) {
     return count == 2 ? "twice" : fmt::format("{} times", count);
+}
+
+/// The failure that cost most, of those whose cause differs from the last one's. It is told first,
+/// because what follows the verdict's sentences is about the last.
+std::string describeEarlierFailure(const Report& report) {
+    const Incident* last = report.postMortem->subject;
+    for (const IncidentReport* entry : costliestIncidents(report, report.incidents.size())) {
+        const Incident& incident = *entry->incident;
+        if (last != nullptr && incident.attempt < last->attempt && !incident.planned &&
+            !incident.isUnexplained() && kindOf(incident) != kindOf(*last)) {
+            return fmt::format(" Attempt {} failed{}.", incident.attempt + 1, becauseOf(incident));
+        }
+    }
+    return {};
 }
 
 std::string describeEnd(const Report& report) {
@@ -70,23 +91,18 @@ std::string describeEnd(const Report& report) {
     const bool allFailed = std::ranges::none_of(report.allIncidents, [](const Incident& incident) {
         return incident.planned || incident.isUnexplained();
     });
-    return fmt::format("The run {} {}, and stopped{}. The last attempt {}{}{}.",
-                       allFailed ? "failed" : "was interrupted", howOften(count), step, verb,
-                       whenOf(report, last), cause);
+    return fmt::format("The run {} {}, and stopped{}.{} The last attempt {}{}{}.",
+                       allFailed ? "failed" : "was interrupted", howOften(count), step,
+                       describeEarlierFailure(report), verb, whenOf(report, last), cause);
 }
 
-/// The failure that cost most, of those whose cause differs from the last one's.
-std::string describeEarlierFailure(const Report& report) {
-    const Incident* last = report.postMortem->subject;
-    for (const IncidentReport* entry : costliestIncidents(report, report.incidents.size())) {
-        const Incident& incident = *entry->incident;
-        if (last != nullptr && incident.attempt < last->attempt && !incident.planned &&
-            !incident.isUnexplained() && kindOf(incident) != kindOf(*last)) {
-            return fmt::format(" Before that, attempt {} failed{}.", incident.attempt + 1,
-                               becauseOf(incident));
-        }
-    }
-    return {};
+/// What follows "The last".
+const char* whichIsSubject(const Report& report) {
+    const Incident* subject = report.postMortem->subject;
+    const bool othersFollow = std::any_of(subject + 1, std::to_address(report.allIncidents.end()),
+                                          [](const Incident& later) { return !later.planned; });
+    const char* failure = othersFollow ? "failure whose cause is known" : "failure";
+    return subject->planned ? "of them" : failure;
 }
 
 std::string describeMainSlowdown(const Report& report) {
@@ -131,6 +147,9 @@ std::string describeUse(const Report& report) {
     if (!paid.goodput.time) {
         return " The logs do not show how that time was spent.";
     }
+    if (paid.bounds && !report.postMortem->lastStep) {
+        return " The logs show no training step that can be read.";
+    }
     const std::string whole = paid.bounds ? fmt::format("Of the {} that the logs cover",
                                                         formatDuration(paid.covered.time))
                                           : "Of that time";
@@ -148,9 +167,11 @@ std::string describeUse(const Report& report) {
         text += fmt::format(" Inside the steps, slowdowns took another {}.", formatDuration(slow));
     }
     if (paid.goodput.total) {
-        text +=
-            fmt::format(" In the steps the GPUs ran at {} of their peak (MFU), so goodput was {}.",
-                        formatPercent(paid.goodput.model), formatPercent(paid.goodput.total));
+        text += fmt::format(
+            " In the steps the GPUs ran at {} of their peak (MFU{}), so goodput was {}.",
+            formatPercent(paid.goodput.model),
+            report.flopsOmitAttention ? ", without attention" : "",
+            formatPercent(paid.goodput.total));
     }
     return text;
 }
@@ -215,7 +236,7 @@ std::string whatHappened(const Report& report) {
         return describeTraces(report);
     }
     if (run.ended) {
-        return describeEnd(report) + describeEarlierFailure(report);
+        return describeEnd(report);
     }
     const std::vector<Attempt>& attempts = report.history->attempts;
     const bool completed = !attempts.empty() && attempts.back().status == Status::Completed;
@@ -225,17 +246,20 @@ std::string whatHappened(const Report& report) {
                            : fmt::format("The logs stop{} with no error and no end, so the job may "
                                          "still be running or may have been killed.",
                                          atLastStep(report));
+    if (run.lossNotFiniteSince) {
+        text += fmt::format(" The loss has been NaN or infinite since {}.",
+                            describeStepOf(report, *run.lossNotFiniteSince, {}));
+    }
     if (run.subject != nullptr && report.allIncidents.size() == 1) {
         text += fmt::format(" It was interrupted once{}{}{}.",
                             whenOf(report, *run.subject).empty() ? "" : ",",
                             whenOf(report, *run.subject), becauseOf(*run.subject));
     } else if (run.subject != nullptr) {
-        text += fmt::format(" It was interrupted {}. The last {}: {}.",
-                            howOften(report.allIncidents.size()),
-                            run.subject->planned ? "of them" : "failure", titleOf(*run.subject));
+        text += fmt::format(" It was interrupted {}.{} The last {}: {}.",
+                            howOften(report.allIncidents.size()), describeEarlierFailure(report),
+                            whichIsSubject(report), titleOf(*run.subject));
     }
-    return text +
-           (run.subject != nullptr ? describeEarlierFailure(report) : describeMainSlowdown(report));
+    return run.subject != nullptr ? text : text + describeMainSlowdown(report);
 }
 
 std::string whatIsSaved(const Report& report) {
@@ -340,6 +364,11 @@ std::vector<ActionItem> proposedActions(const Report& report) {
     if (const std::string advice = run.ended ? adviceOn(report, *run.subject) : "";
         !advice.empty()) {
         items.push_back({advice});
+    }
+    if (run.lossNotFiniteSince && !run.ended) {
+        items.push_back({fmt::format("Find out why the loss stopped being finite, and do not use a "
+                                     "checkpoint from {} or later.",
+                                     describeStepOf(report, *run.lossNotFiniteSince, {}))});
     }
     if (report.silentSince && !run.ended) {
         items.push_back({"Check whether the job is still running. If it is not, the scheduler's "

@@ -163,7 +163,18 @@ const char* describeCertainty(const Finding& finding) {
                : " This is likely, but not certain: it is not far beyond the noise of this run.";
 }
 
-void citeFinding(const Finding& finding, Explanation& words) {
+/// A progress bar draws many steps in one line of its file.
+bool sharesItsLine(const Report& report, const JobStep& step) {
+    return std::ranges::any_of(report.history->attempts, [&](const Attempt& attempt) {
+        const auto at = std::ranges::lower_bound(attempt.logged, step.range.end, {},
+                                                 [](const JobStep& one) { return one.range.end; });
+        return at != attempt.logged.end() && at->where == step.where &&
+               ((at != attempt.logged.begin() && std::prev(at)->where == step.where) ||
+                (std::next(at) != attempt.logged.end() && std::next(at)->where == step.where));
+    });
+}
+
+void citeFinding(const Report& report, const Finding& finding, Explanation& words) {
     const Diagnosis& found = finding.diagnosis;
     if (!found.series.empty()) {
         words.evidence.push_back({found.series.front().example, "A sample of that telemetry",
@@ -173,7 +184,10 @@ void citeFinding(const Finding& finding, Explanation& words) {
         words.evidence.push_back({finding.episode->worst, "A slow rank's worst step",
                                   formatRanks(finding.ranks) + ", " + stepsOf(finding)});
     }
-    citeIfAny(words, finding.worstStep, "The step that lost most");
+    if (const JobStep* worst = finding.worstStep) {
+        words.evidence.push_back(cite(*worst, "The step that lost most"));
+        words.evidence.back().sharesLine = sharesItsLine(report, *worst);
+    }
     if (!found.timers.empty()) {
         words.evidence.push_back(
             {found.timers.front().example, "That timer", describeTimer(found.timers.front())});
@@ -235,7 +249,7 @@ Explanation explain(const Report& report, const SlowdownReport& slowdown) {
         finding.ranks,
         {},
         finding.diagnosis.series};
-    citeFinding(finding, words);
+    citeFinding(report, finding, words);
     return quoted(report, std::move(words));
 }
 

@@ -157,7 +157,11 @@ StepWords describeStep(const Report& report) {
     if (step.bound == "communication" && mostlyWaits(*report.traces)) {
         words.advice = adviceTable().at("in_step_with_late_rank");
     }
-    words.comparison = step.usualMfu ? describeUsualMfu(*report.goodput.model, *step.usualMfu) : "";
+    // An MFU that leaves out attention may seem low only for that reason.
+    if (step.usualMfu &&
+        !(report.flopsOmitAttention && report.goodput.model < step.usualMfu->low)) {
+        words.comparison = describeUsualMfu(*report.goodput.model, *step.usualMfu);
+    }
     // These are of all the traced steps, and would mislead beside a selection.
     if (report.profiled && report.wholeRun) {
         words.flops = step.flops ? describeTracedFlops(*step.flops) : "";

@@ -100,6 +100,16 @@ private slots:
         COMPARE_JSON(runsJson({{folder.path()}})["totals"], R"({"gpu_hours":3})");
     }
 
+    void documentsBesideTheRunsAreNoRuns() {
+        const Folder folder;
+        folder.write("a/events.jsonl", runOf(1, 36, 6));
+        folder.write("b/events.jsonl", runOf(2, 36, 6));
+        for (const char* name : {"README", "readme.txt", "LICENSE", "NOTES.txt", "plan.rst"}) {
+            folder.write(name, "These are the runs of March.\n");
+        }
+        QCOMPARE(runsJson({{folder.path()}})["runs"].size(), 2U);
+    }
+
     void aWindowCountsOnlyThePartOfARunInsideIt() {
         const Folder folder;
         folder.write("a/events.jsonl", runOf(1, 36, 16));

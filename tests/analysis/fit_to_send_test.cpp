@@ -300,7 +300,7 @@ private slots:
         QTest::addColumn<QString>("sample");
         QTest::addColumn<QString>("answer");
         QTest::newRow("an earlier failure")
-            << "overnight" << "attempt 1 failed: Xid 79, GPU fell off the bus on gpu-014";
+            << "overnight" << "Attempt 1 failed: Xid 79, GPU fell off the bus on gpu-014";
         QTest::newRow("a slowdown") << "slow-run" << "Rank 13 on gpu-042 ran slow";
         QTest::newRow("a sound host") << "crash" << "nothing suggests that the host is faulty";
         QTest::newRow("a trace") << "slow-step/before" << "The step loses most to";

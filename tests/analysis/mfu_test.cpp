@@ -1,3 +1,4 @@
+#include "core/words/caveats.h"
 #include "tests/support/fixtures.h"
 
 #include <fmt/format.h>
@@ -114,6 +115,19 @@ private slots:
     void contradictingRecordsAreAProblem() {
         COMPARE_JSON(Log().run(R"("gpus":8)").run(R"("gpus":4)").steps(0, 1, 1).report(),
                      R"({"problems":[{"line":2}]})");
+    }
+
+    void theReportSaysWhenAttentionIsLeftOut() {
+        const Folder folder;
+        const Path log = folder.write("a", Log().run(llama).steps(0, 1, 2, 100).text());
+        const auto mentions = [&](const UserSettings& settings) {
+            return describeMfu(openRun(log, settings)->report()).find("leaves out attention") !=
+                   std::string::npos;
+        };
+        QVERIFY(mentions({}));
+        QVERIFY(!mentions({{"layers", "80"}, {"hidden", "8192"}}));
+        QVERIFY(!mentions({{"attention", "none"}}));
+        QVERIFY(!mentions({{"flops_per_step", "1e18"}}));
     }
 };
 

@@ -130,7 +130,7 @@ private slots:
         }
         const Folder folder;
         for (const auto& [name, text, highest] :
-             {std::tuple("console", console, 70 * 1.073741824), {"events", events.text(), 70}}) {
+             {std::tuple("console", console, 70.0), {"events", events.text(), 70 / 1.073741824}}) {
             const auto run = openRun(folder.write(name, text));
             const Series memory = run->timeline(run->window(), 400).tracks[Track::Memory];
             QVERIFY(memory.points.size() >= 39 &&

@@ -111,7 +111,7 @@ private slots:
         QVERIFY(open(folder->path() / "job"));
         QCOMPARE(textOf("No record"), "15 min");
         VERIFY_CONTAINS(slideText(RunChart::Waterfall),
-                        "No log covers 15 min (68% of the run), so the useful time could be "
+                        "No log covers 15 min (68.2% of the run), so the useful time could be "
                         "anywhere from 24 to 99%");
     }
 

@@ -149,6 +149,31 @@ private slots:
         QVERIFY(!find<ui::Table>("Ranks")->isVisible());
     }
 
+    void aLongTitleIsShownWholeBesideAllTheFigures() {
+        const Log log =
+            Log()
+                .run(R"("name":"llama-70b-long-context-second-try","gpus":512,)"
+                     R"("peak_tflops":1000,"flops_per_step":2e18,"price_per_gpu_hour":2)")
+                .start(0)
+                .steps(60, 1, 100)
+                .end(3000, "failed")
+                .start(9000)
+                .steps(9060, 1, 200)
+                .end(11'060, "completed");
+        QVERIFY(open(folder->write("a/events.jsonl", log.text())));
+        const auto* title = find<ui::Header>()->findChild<QLabel*>("title");
+        QTRY_VERIFY(title->fontMetrics().horizontalAdvance(title->text()) <= title->width());
+        QCOMPARE(textOf("Interruption"), "1");
+    }
+
+    void anIncidentWithoutTimesHasNoEmptyChartOfItsCost() {
+        QVERIFY(open(folder->write("a.err", "Traceback (most recent call last):\n"
+                                            "  File \"t.py\", line 1\nValueError: bad batch\n")));
+        showPage("Incidents");
+        QTRY_VERIFY(find<QLabel>("confidence")->isVisible());
+        QVERIFY(!find<QWidget>("incidentCost")->isVisible());
+    }
+
     void aTitleKeepsTheCapitalsOfAnAbbreviation() {
         QVERIFY(openSample("slow-run"));
         QVERIFY(slideOf(RunChart::Heatmap, {.measure = Measure::Temperature})

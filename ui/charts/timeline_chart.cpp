@@ -57,19 +57,38 @@ QString trackValue(Track track, double value) {
     case Track::StepTime: return qs(formatDuration(fromSeconds(value)));
     case Track::Mfu: return qs(formatPercent(value));
     case Track::Progress: return qs(formatLarge(std::max(value, 0.0)));
-    case Track::Memory: return qs(formatAmount(value)) + " GB";
+    case Track::Memory: return qs(formatAmount(value)) + " GiB";
     case Track::Loss: break;
     }
     return qs(formatAmount(value));
 }
 
 /// "10.4–10.7 s": a unit that both ends share is written once.
-QString trackRange(Track track, const Series& series) {
-    const QString low = trackValue(track, series.low);
-    const QString high = trackValue(track, series.high);
+QString trackRange(Track track, double from, double to) {
+    const QString low = trackValue(track, from);
+    const QString high = trackValue(track, to);
     static const QRegularExpression number("^[-0-9.,]+");
     const QString unit = QString(high).remove(number);
     return (QString(low).remove(number) == unit ? low.chopped(unit.size()) : low) + "–" + high;
+}
+
+/// How far the values in view go beyond the axis; empty if they do not.
+QString describeExtremes(Track track, const Series& series, TimeRange view) {
+    double low = series.low;
+    double high = series.high;
+    for (const SeriesPoint& point : series.points) {
+        if (point.range.overlaps(view)) {
+            low = std::min(low, point.low);
+            high = std::max(high, point.high);
+        }
+    }
+    if (low < series.low && high > series.high) {
+        return trackRange(track, low, high);
+    }
+    if (high > series.high) {
+        return "up to " + trackValue(track, high);
+    }
+    return low < series.low ? "down to " + trackValue(track, low) : "";
 }
 
 /// Separate strokes, because one long smoothed path is very slow to fill.
@@ -218,7 +237,7 @@ void TimelineChart::draw(QPainter& painter) const {
     drawIncidentLabels(painter);
     for (const Track track : allOf<Track>()) {
         if (!timeline_->tracks[track].points.empty()) {
-            name(tracks_[track], titleOfTrack(track));
+            drawTrackName(painter, track);
             drawTrack(painter, track);
         }
     }
@@ -372,7 +391,7 @@ void TimelineChart::drawTrack(QPainter& painter, Track track) const {
     if (flat) {
         label(Qt::AlignVCenter, trackValue(track, series.high));
     } else if (side.height() < 26) {
-        const QString range = trackRange(track, series);
+        const QString range = trackRange(track, series.low, series.high);
         drawLabel(painter, side.adjusted(-2, 0, 1, 0), Qt::AlignLeft, range,
                   uiFont(textWidth(uiFont(10), range) > side.width() ? 9 : 10), colours_->muted);
     } else {
@@ -381,19 +400,30 @@ void TimelineChart::drawTrack(QPainter& painter, Track track) const {
     }
 }
 
-/// An arrow marks each value beyond the axis, and the furthest on either side is written out.
+/// The furthest values beyond the axis are written under the name, where they cover no line.
+void TimelineChart::drawTrackName(QPainter& painter, Track track) const {
+    constexpr double nameHeight = 13;
+    constexpr double noteHeight = 11;
+    const QString note = describeExtremes(track, timeline_->tracks[track], scale_.range);
+    const QRectF row = tracks_[track];
+    const bool noted = !note.isEmpty() && row.height() >= nameHeight + noteHeight - 4;
+    const double top = row.center().y() - (nameHeight + (noted ? noteHeight : 0)) / 2;
+    drawLabel(painter, gutterBox(scale_, top - 2, nameHeight + 4), Qt::AlignLeft,
+              titleOfTrack(track), uiFont(12), colours_->muted);
+    if (noted) {
+        drawLabel(painter, gutterBox(scale_, top + nameHeight - 1, noteHeight + 3), Qt::AlignLeft,
+                  note, uiFont(10, QFont::Medium), colours_->layerTexts[Layer::Slowdown]);
+    }
+}
+
+/// An arrow marks each value beyond the axis.
 void TimelineChart::drawClipped(QPainter& painter, Track track, const QRectF& plot) const {
     const Series& series = timeline_->tracks[track];
-    const QFont font = uiFont(10, QFont::Medium);
     for (const bool above : {true, false}) {
         const auto beyond = [&](const SeriesPoint& point) {
             const double distance = above ? point.high - series.high : series.low - point.low;
             return point.range.overlaps(scale_.range) ? distance : 0;
         };
-        const SeriesPoint& furthest = *std::ranges::max_element(series.points, {}, beyond);
-        if (beyond(furthest) <= 0) {
-            continue;
-        }
         const double tip = above ? plot.top() - 3 : plot.bottom() + 3;
         const double base = above ? tip + 4 : tip - 4;
         painter.setPen(Qt::NoPen);
@@ -404,15 +434,6 @@ void TimelineChart::drawClipped(QPainter& painter, Track track, const QRectF& pl
             }
         }
         painter.setBrush(Qt::NoBrush);
-        const QString text = (above ? "up to " : "down to ") +
-                             trackValue(track, above ? furthest.high : furthest.low);
-        const double x = scale_.boxOf(furthest.range, 0, 0).center().x();
-        const double width = textWidth(font, text) + 4;
-        const QRectF box(x + 6 + width < plot.right() ? x + 6 : x - 6 - width,
-                         above ? plot.top() + 2 : plot.bottom() - 14, width, 12);
-        painter.fillRect(box, withAlpha(colours_->page, 0.85));
-        drawLabel(painter, box, Qt::AlignHCenter, text, font,
-                  colours_->layerTexts[Layer::Slowdown]);
     }
 }
 

@@ -31,6 +31,7 @@ private:
     void drawMarks(QPainter& painter) const;
     void drawIncidentLabels(QPainter& painter) const;
     void drawTrack(QPainter& painter, Track track) const;
+    void drawTrackName(QPainter& painter, Track track) const;
     void drawClipped(QPainter& painter, Track track, const QRectF& plot) const;
 
     const Timeline* timeline_;

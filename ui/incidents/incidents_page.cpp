@@ -26,7 +26,7 @@ IncidentsPage::IncidentsPage(Session& session)
       attempts_(new Table("Attempts")), details_(new QWidget),
       title_(new ElidedLabel(13, "", QFont::DemiBold)), parts_(makeTabs("Parts of the incident")),
       reasons_(makeParagraph({}, 12)), chain_(new ChainView(session)), hang_(new HangView),
-      story_(new StoryView(session)), mix_(new Table("Failure mix")),
+      cost_(new QWidget), story_(new StoryView(session)), mix_(new Table("Failure mix")),
       patterns_(makeParagraph({}, 12)), across_(makeHeading("Across the run")) {
     constexpr int mostRowsShown = 6;
     incidents_->wrapCells(mostRowsShown);
@@ -65,8 +65,11 @@ IncidentsPage::IncidentsPage(Session& session)
     reasons_->setObjectName("confidence");
     cause->addWidget(chain_);
     cause->addWidget(reasons_);
-    cause->addLayout(heading);
-    cause->addWidget(story_);
+    cost_->setObjectName("incidentCost");
+    auto* cost = makeBox<QVBoxLayout>(cost_, {}, 8);
+    cost->addLayout(heading);
+    cost->addWidget(story_);
+    cause->addWidget(cost_);
     cause->addWidget(across_);
     cause->addLayout(across, 1);
     addPart("Who waits for whom", hang_);
@@ -168,6 +171,7 @@ void IncidentsPage::showIncident(std::size_t index) {
     attempts_->showChosen(static_cast<std::size_t>(
         std::ranges::find(attempts, incident.attempt, &AttemptReport::index) - attempts.begin()));
     story_->showIncident(shown_ = index);
+    cost_->setVisible(story_->story()->range.length() >= shortestKnownLength);
     reasons_->setText(
         prose(fmt::format("{} {}", fmt::join(reasonsFor(*results_.report, incident), " "),
                           describeConfidence(incident))));

@@ -38,6 +38,7 @@ private:
     QLabel* reasons_;
     ChainView* chain_;
     HangView* hang_;
+    QWidget* cost_; ///< The story and its heading.
     StoryView* story_;
     Table* mix_;
     QLabel* patterns_;

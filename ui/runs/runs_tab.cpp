@@ -39,6 +39,7 @@ RunsTab::RunsTab()
     query_->setPlaceholderText("Filter by name, user, outcome or cause");
     query_->setFixedWidth(300);
     totals_->setObjectName("runTotals");
+    totals_->setAlignment(Qt::AlignTop);
     compare_->setObjectName("compareRuns");
     runs_->setSelectionMode(QAbstractItemView::ExtendedSelection);
     addPainters();

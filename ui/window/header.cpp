@@ -4,6 +4,7 @@
 #include "core/words/caveats.h"
 #include "core/words/headline.h"
 #include "core/words/phrases.h"
+#include "ui/charts/drawing.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -13,6 +14,8 @@
 
 namespace badput::ui {
 namespace {
+
+constexpr int titleSize = 18;
 
 QComboBox* makeGpuChoice(Session& session) {
     QStringList names;
@@ -39,13 +42,14 @@ QComboBox* makeGpuChoice(Session& session) {
 } // namespace
 
 Header::Header(Session& session)
-    : title_(new ElidedLabel(18, "", QFont::DemiBold)), subtitle_(new ElidedLabel(12, "muted")),
-      gpu_(makeGpuChoice(session)),
+    : title_(new ElidedLabel(titleSize, "", QFont::DemiBold)),
+      subtitle_(new ElidedLabel(12, "muted")), gpu_(makeGpuChoice(session)),
       mfuSettings_(makeButton("Add MFU…", "link", [this] { emit settingsWanted(); })) {
     setObjectName("header");
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     auto* row = makeBox<QHBoxLayout>(this, {16, 5, 16, 4}, 0);
     auto* names = makeBox<QVBoxLayout>(nullptr, {0, 4, 0, 0}, 2);
+    title_->setObjectName("title");
     title_->setMinimumWidth(120);
     names->addWidget(title_);
     names->addWidget(subtitle_);
@@ -113,6 +117,30 @@ void Header::show(const Report& report) {
     mfuSettings_->setVisible(hasSteps && !missing.empty() && !report.step.tracedMfu() &&
                              missing != std::vector{MfuInput::Peak});
     mfuSettings_->setToolTip(wrappedTip(withoutFlags(describeMfu(report))));
+    makeRoomForTitle();
+}
+
+void Header::resizeEvent(QResizeEvent* event) {
+    QFrame::resizeEvent(event);
+    makeRoomForTitle();
+}
+
+/// The title first gets smaller. Then the last figures go, which the side panel shows too.
+void Header::makeRoomForTitle() {
+    constexpr std::size_t alwaysShown = 6;
+    constexpr int smallSize = 14;
+    const auto fits = [this](int size) {
+        layout()->invalidate();
+        const int others = layout()->sizeHint().width() - layout()->itemAt(0)->sizeHint().width();
+        return textWidth(uiFont(size, QFont::DemiBold), title_->text()) < width() - others;
+    };
+    for (const Slot& slot : std::span(slots_).subspan(alwaysShown)) {
+        slot.all->setVisible(!slot.name->text().isEmpty());
+    }
+    for (std::size_t shown = slots_.size(); shown > alwaysShown && !fits(smallSize); --shown) {
+        slots_.at(shown - 1).all->hide();
+    }
+    title_->setFont(uiFont(fits(titleSize) ? titleSize : smallSize, QFont::DemiBold));
 }
 
 } // namespace badput::ui

@@ -21,6 +21,9 @@ signals:
     void exportWanted();
     void settingsWanted();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     /// The widgets are kept, because a drag changes their texts many times a second.
     struct Slot {
@@ -33,6 +36,7 @@ private:
 
     static Slot makeSlot();
     void show(const Report& report);
+    void makeRoomForTitle();
 
     QLabel* title_;
     QLabel* subtitle_;

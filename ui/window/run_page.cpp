@@ -147,8 +147,7 @@ QWidget* RunPage::makeTabRow(Session& session) {
     fold->setObjectName("foldIdle");
     const auto update = [this, &session, scope, clear, all, fold] {
         const bool hasTimeAxis = tabs_->currentIndex() == 0 || session.inTrace();
-        const char* hint =
-            hasTimeAxis ? "Drag to select a range · W and S zoom · ? lists the keys" : "";
+        const char* hint = hasTimeAxis ? "Drag to select · W and S zoom · ? lists the keys" : "";
         fold->setVisible(session.canFold() && !session.inTrace());
         fold->setText(session.folds().empty() ? "Fold idle time" : "Unfold idle time");
         const auto selection = session.selection();

@@ -126,8 +126,16 @@ private:
             next != nullptr && (group.gapUnknown || next->range.begin - group.range.begin < 10s);
         if (status != Status::Unknown || hasUnsurvivedFault(group) || !group.showsProgress ||
             needsEnd) {
-            facts_->jobs.push_back(
-                {group.range.end, JobEvent::End, status, group.jobId, group.endsAt, {}, true});
+            // At one instant ends come before starts, so this one would end the attempt before.
+            const bool instant =
+                group.range.empty() && next != nullptr && next->range.begin > group.range.end;
+            facts_->jobs.push_back({group.range.end + Duration(instant ? 1 : 0),
+                                    JobEvent::End,
+                                    status,
+                                    group.jobId,
+                                    group.endsAt,
+                                    {},
+                                    true});
         }
     }
 

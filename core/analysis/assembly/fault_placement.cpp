@@ -86,7 +86,7 @@ void placeFaults(LaunchGroup& group) {
         Time time = earliest;
         if (hangStart && TimeRange{earliest, latest}.touches(*hangStart)) {
             time = *hangStart;
-        } else if (!group.lastProgress && fault.latest) {
+        } else if (!group.lastProgress && (fault.latest || fault.time == undated)) {
             time = latest; // A crash mostly comes just before the lines of the teardown.
         }
         // A nanosecond for each keeps them in the order of their lines.

@@ -13,6 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Hosts' clocks agree to within a few seconds.
+constexpr Duration clockSlack = 10s;
+
 TimeRange rangeOf(const LaunchRecord& launch) {
     const Time begin = launch.begin.value_or(undated);
     return {begin, std::max(begin, launch.end.value_or(begin))};
@@ -79,7 +82,7 @@ public:
             } else if (record.begin && agree(group.jobId, record.jobId) &&
                        !hasSource(group, record) && !isOfSeries(group, record) &&
                        distanceBetween(group.range, range) <= slack &&
-                       !failedBefore(launch, group)) {
+                       !failedBefore(launch, group) && !startsAfterFailureOf(group, record)) {
                 near.push_back(&group);
             }
         }
@@ -98,11 +101,20 @@ public:
             targets = {&*std::ranges::max_element(groups_, {}, &LaunchGroup::range)};
         }
         if (targets.empty() && (record.kind == LaunchKind::Dump || !launch.facts.faults.empty() ||
-                                record.status != Status::Unknown || resumesInSameLog(launch))) {
+                                record.status != Status::Unknown || isRestart(record))) {
             targets = {&open(launch)};
         }
         if (!targets.empty()) {
             share(launch, targets);
+        }
+    }
+
+    /// A log without faults opens no attempt, but it dates one that was laid beside it.
+    void addIfItDates(Launch& launch) {
+        for (LaunchGroup& group : groups_) {
+            if (!group.dated && launch.record.begin && areLaidTogether(group, launch)) {
+                share(launch, {&group});
+            }
         }
     }
 
@@ -170,18 +182,30 @@ private:
         return sources_[indexOf(record.where.source)];
     }
 
-    /// It shows that the job was started again, even if its steps cannot be read.
-    bool resumesInSameLog(const Launch& launch) const {
-        return launch.record.stepsBefore > 0 && launch.record.begin &&
-               std::ranges::any_of(groups_, [&](const LaunchGroup& group) {
-                   return hasSource(group, launch.record);
-               });
+    /// It shows that the job was started again, even if it has no steps that can be read.
+    bool isRestart(const LaunchRecord& record) const {
+        const auto anyGroup = [&](auto test) {
+            return std::ranges::any_of(
+                groups_, [&](const LaunchGroup& group) { return test(group, record); });
+        };
+        // Its steps may be in a file of metrics, which shows no start of its own.
+        const auto mayHoldItsSteps = [](const LaunchGroup& group, const LaunchRecord& own) {
+            return group.range.begin > own.begin &&
+                   std::ranges::none_of(group.launches, &LaunchRecord::console);
+        };
+        return record.stepsBefore > 0 && record.begin &&
+               (anyGroup(hasSource) ||
+                (anyGroup(startsAfterFailureOf) && !anyGroup(mayHoldItsSteps)));
     }
 
-    /// Hosts' clocks agree to within a few seconds.
+    static bool startsAfterFailureOf(const LaunchGroup& group, const LaunchRecord& record) {
+        return record.showsStart && group.dated && record.begin > group.range.end + clockSlack &&
+               !std::ranges::all_of(group.facts.faults, &FaultRecord::survived);
+    }
+
     static bool failedBefore(const Launch& launch, const LaunchGroup& group) {
         return launch.record.kind == LaunchKind::Errors && !launch.facts.faults.empty() &&
-               rangeOf(launch.record).end + 10s < group.range.begin;
+               rangeOf(launch.record).end + clockSlack < group.range.begin;
     }
 
     /// One had no date, and was laid beside the other.
@@ -378,6 +402,9 @@ std::vector<LaunchGroup> groupLaunches(std::vector<Launch> launches,
     }
     for (Launch& launch : ofKind(LaunchKind::Errors)) {
         grouper.addErrorsOrDump(launch);
+    }
+    for (Launch& launch : ofKind(LaunchKind::Errors)) {
+        grouper.addIfItDates(launch);
     }
     grouper.addAllocations(ofKind(LaunchKind::Allocation));
     for (Launch& launch : ofKind(LaunchKind::Dump)) {

@@ -44,6 +44,27 @@ StepNumber sharedSteps(const LaunchRecord& a, const LaunchRecord& b) {
     return std::min(a.lastStep, b.lastStep) - std::max(a.firstStep, b.firstStep);
 }
 
+/// A log that shows nothing but its timestamps still dates the other half of a pair such as
+/// train.out and train.err.
+void heedDatedHalves(std::vector<Launch>& launches, std::span<const Source> sources) {
+    const auto stemOf = [&](const Launch& launch) {
+        const std::size_t index = indexOf(launch.record.where.source);
+        return index < sources.size() ? std::string(stemOfSource(sources[index])) : "";
+    };
+    std::set<std::string> undatedStems;
+    for (const Launch& launch : launches) {
+        if (launch.record.kind < LaunchKind::Allocation && !isDated(launch)) {
+            undatedStems.insert(stemOf(launch));
+        }
+    }
+    for (Launch& launch : launches) {
+        if (launch.record.kind == LaunchKind::Silent && isDated(launch) &&
+            undatedStems.contains(stemOf(launch))) {
+            launch.record.kind = LaunchKind::Errors;
+        }
+    }
+}
+
 class UndatedPlacer {
 public:
     UndatedPlacer(std::vector<Launch>& launches, std::span<const Source> sources)
@@ -285,6 +306,7 @@ private:
 } // namespace
 
 void placeUndatedLaunches(std::vector<Launch>& launches, std::span<const Source> sources) {
+    heedDatedHalves(launches, sources);
     UndatedPlacer(launches, sources).place();
 }
 

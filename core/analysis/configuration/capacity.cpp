@@ -63,6 +63,8 @@ void Capacity::findFlops() {
         const double factor = settings.text("attention") == "causal" ? 6 : 12;
         perToken += factor * *layers * *hidden * *sequence;
         formula = fmt::format("({} + {} x layers x hidden x seq_len)", formula, factor);
+    } else {
+        omitsAttention = settings.text("attention") != "none";
     }
     flopsPerToken_ = perToken;
     formula += tokensPerStep_ ? " x global_batch x seq_len" : " x tokens";
@@ -91,6 +93,7 @@ void Capacity::preferLoggedFlops() {
         return;
     }
     flopsFromLog = true;
+    omitsAttention = false;
     flopsPerStep_ = flops;
     formula = fmt::format("{} x gpus", loggedWorkKey);
     settings.values["flops_per_step"] = {flops, Origin::Derived, {}};

@@ -34,7 +34,8 @@ struct Capacity {
     std::optional<double> price;     ///< Of one GPU, an hour.
     std::string formula;             ///< How a step's FLOPs are counted, or empty.
 
-    bool flopsFromLog = false; ///< They are the framework's own count, and not a formula's.
+    bool omitsAttention = false; ///< The formula does, since the shape of the model is unknown.
+    bool flopsFromLog = false;   ///< They are the framework's own count, and not a formula's.
     std::optional<double> formulaOverLog; ///< The ratio of the two counts, where both are known.
 
     std::optional<double> plannedTokens() const { return tokensPerStep_; }

@@ -270,6 +270,7 @@ Report buildReport(const Analysis& analysis, std::span<const Source> sources, Ti
     const Capacity& capacity = history.settings.at(report.window.end - Duration(1));
     report.settings = capacity.settings;
     report.flopsFormula = capacity.formula;
+    report.flopsOmitAttention = capacity.omitsAttention;
 
     const StepSums steps = analysis.stepIndex.sumOver(report.window);
     report.steps = countSteps(history, steps, report.window);

@@ -166,6 +166,7 @@ struct Report {
     Paid paid;
     std::optional<TimeShares> timeShares;
     bool flopsFromLog = false;
+    bool flopsOmitAttention = false; ///< The shape of the model is unknown, so MFU is too low.
     std::optional<Share>
         formulaMfu; ///< What the usual formula gives, where the log's count is used.
     ReportEdits edits;

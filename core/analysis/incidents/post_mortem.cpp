@@ -82,6 +82,27 @@ std::vector<CrashLoop> crashLoopsOf(const History& history, std::span<const Inci
     return loops;
 }
 
+/// A single loss that is not finite may be that of a step that was skipped.
+std::optional<StepNumber> lossNotFiniteSince(const Attempt& attempt) {
+    constexpr int fewestLosses = 3;
+    std::optional<StepNumber> since;
+    int losses = 0;
+    for (const JobStep& step : attempt.logged | std::views::reverse) {
+        if (step.loss && *step.loss != lossNotFinite) {
+            break;
+        }
+        since = step.loss ? step.number : since;
+        losses += step.loss ? 1 : 0;
+    }
+    return losses >= fewestLosses ? since : std::nullopt;
+}
+
+/// Of a run that went on, a failure says more than a planned stop, and most if its cause is known.
+int interestOf(const Incident& incident) {
+    const int ofFailure = incident.isUnexplained() ? 1 : 2;
+    return incident.planned ? 0 : ofFailure;
+}
+
 void judgeRestart(const History& history, PostMortem& result) {
     const Incident& incident = *result.subject;
     if (incident.lasts == Persistence::OnHost && countsAgainstHost(incident)) {
@@ -112,11 +133,14 @@ PostMortem examineRun(const History& history, std::span<const Incident> incident
     for (const Attempt& attempt : history.attempts) {
         result.lastStep = attempt.lastStep() ? attempt.lastStep() : result.lastStep;
     }
+    if (!history.attempts.empty()) {
+        result.lossNotFiniteSince = lossNotFiniteSince(history.attempts.back());
+    }
     result.ended = !incidents.empty() && history.attempts.back().interrupted;
     for (const Incident& incident : incidents) {
         result.persistence[incident.lasts] += incident.planned ? 0 : 1;
-        const bool telling = result.ended || !incident.planned || result.subject == nullptr ||
-                             result.subject->planned;
+        const bool telling = result.ended || result.subject == nullptr ||
+                             interestOf(incident) >= interestOf(*result.subject);
         result.subject = telling ? &incident : result.subject;
     }
     // So little is left that the checkpoint may serve as the result.

@@ -40,6 +40,8 @@ struct PostMortem {
     std::optional<StepNumber> checkpointStep;
     std::optional<StepNumber> lastStep;   ///< That the last attempt with steps reached.
     std::optional<StepNumber> totalSteps; ///< As planned.
+    /// The step from which every loss of the last attempt is NaN or infinite.
+    std::optional<StepNumber> lossNotFiniteSince;
     bool nearlyDone = false;
     std::optional<bool> failsAgain;
     std::vector<std::string> exclude;

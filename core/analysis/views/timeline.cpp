@@ -111,7 +111,6 @@ void fitAxis(Series& series, bool clipSpikes) {
 }
 
 void addLoggedMemory(const History& history, Duration column, Timeline& timeline) {
-    constexpr double gbPerGib = 1.073741824;
     std::vector<MemoryPeakRecord> peaks = history.assembly->facts.memoryPeaks;
     if (peaks.empty()) {
         return;
@@ -122,11 +121,11 @@ void addLoggedMemory(const History& history, Duration column, Timeline& timeline
         const auto after =
             std::ranges::upper_bound(peaks, step.logged->where, {}, &MemoryPeakRecord::where);
         if (after != peaks.begin() && std::prev(after)->where.source == step.logged->where.source) {
-            const double gb = std::prev(after)->gib * gbPerGib;
+            const double gib = std::prev(after)->gib;
             addPoint(timeline.tracks[Track::Memory],
                      {.range = step.range,
-                      .first = gb,
-                      .last = gb,
+                      .first = gib,
+                      .last = gib,
                       .joined = std::exchange(previous, &attempt) == &attempt},
                      column);
         }
@@ -135,6 +134,7 @@ void addLoggedMemory(const History& history, Duration column, Timeline& timeline
 
 void addSampledMemory(const History& history, std::span<const TimedValue> samples, Duration column,
                       Timeline& timeline) {
+    constexpr double gbPerGib = 1.073741824;
     for (const Attempt& attempt : history.attempts) {
         const auto own =
             std::span(std::ranges::lower_bound(samples, attempt.range.begin, {}, &TimedValue::time),
@@ -143,10 +143,9 @@ void addSampledMemory(const History& history, std::span<const TimedValue> sample
             const TimeRange held{own[i].time,
                                  i + 1 < own.size() ? own[i + 1].time : attempt.range.end};
             if (held.overlaps(timeline.range)) {
-                addPoint(
-                    timeline.tracks[Track::Memory],
-                    {.range = held, .first = own[i].value, .last = own[i].value, .joined = i > 0},
-                    column);
+                const double gib = own[i].value / gbPerGib;
+                addPoint(timeline.tracks[Track::Memory],
+                         {.range = held, .first = gib, .last = gib, .joined = i > 0}, column);
             }
         }
     }

@@ -61,7 +61,7 @@ struct Timeline {
 /// Of marks of one kind closer than `apart`, only the first; but every incident.
 std::vector<Mark> marksIn(const Analysis& analysis, TimeRange range, Duration apart);
 
-/// `sampledMemory` is in GB, and is shown where no log tells the memory.
+/// `sampledMemory` is in GB, and is shown where no log tells the memory. The track is in GiB.
 Timeline buildTimeline(const Analysis& analysis, std::span<const TimedValue> sampledMemory,
                        TimeRange range, int columns);
 

@@ -99,7 +99,9 @@ void FailureText::readFault(const ParsedLine& line, const ReportTracker::Placed&
         return;
     }
     const std::int64_t number = writer_->where().line;
-    LoggedFault fault{placed.text, line.time, placed.speaker};
+    // A launcher's line has no label of a rank, but is not the rest of the line before it.
+    LoggedFault fault{placed.text, line.time,
+                      signature->layer == FaultLayer::Launcher ? line.speaker : placed.speaker};
     // Slurm, and loggers with long names, print the time further into the line than others.
     const std::string_view afterLogger =
         line.text.starts_with("ERROR:") ? textAfter(line.text, ":[").value_or("") : "";

@@ -36,7 +36,7 @@ public:
     }
 
     void serialize(ReaderState& state) override {
-        state(epochs_, steps_, lastEpoch_, lossesHaveTimes_, firstEpochs_);
+        state(epochs_, steps_, lastEpoch_, losses_, lossesHaveTimes_, firstEpochs_);
     }
 
 private:
@@ -45,6 +45,7 @@ private:
             firstEpochs_.push_back(epoch);
         }
         lastEpoch_ = epoch;
+        ++losses_;
         lossesHaveTimes_ = line.time.has_value();
         // With a limit on the steps, the Trainer rounds the number of epochs up.
         const double perEpoch = epochs_ > 0 ? steps_ / epochs_ : 0;
@@ -64,12 +65,22 @@ private:
         }
     }
 
+    /// The rounded pace gives the steps only roughly. If the last step printed a loss, they are a
+    /// whole multiple of the lines of losses.
+    double refinedByLosses(double steps, double runtime, std::optional<double> epoch) const {
+        constexpr double roundingOfRate = 0.0005;
+        const double multiple = losses_ > 0 ? losses_ * std::round(steps / losses_) : 0;
+        const bool fits = multiple > 0 && epoch == lastEpoch_ &&
+                          std::abs(multiple - steps) <= roundingOfRate * runtime;
+        return fits ? multiple : steps;
+    }
+
     /// The pace in this line is of all planned steps, although a resumed run did only the last.
     void readClosingLine(double runtime, std::optional<double> rate, std::optional<double> epoch,
                          const ParsedLine& line) {
         constexpr double slowestPreciseRate = 0.025; // It is printed with three decimals.
         const double byRate = rate >= slowestPreciseRate ? runtime * *rate : 0;
-        const double steps = steps_ > 0 ? steps_ : byRate;
+        const double steps = steps_ > 0 ? steps_ : refinedByLosses(byRate, runtime, epoch);
         const double first = firstEpochs_.size() == 2 ? 2 * firstEpochs_[0] - firstEpochs_[1] : 0;
         const bool resumed = epoch > 0.0 && first > 0.05 * *epoch && first < *epoch;
         const bool stoppedEarly = epoch && epochs_ > 0 && *epoch + 1 <= epochs_;
@@ -82,7 +93,7 @@ private:
             writer_->finish(Status::Completed, line.time);
         }
         firstEpochs_.clear();
-        epochs_ = steps_ = 0;
+        epochs_ = steps_ = losses_ = 0;
     }
 
     LaunchWriter* writer_;
@@ -90,6 +101,7 @@ private:
     double epochs_ = 0; ///< As planned, like `steps_`.
     double steps_ = 0;
     double lastEpoch_ = 0;
+    double losses_ = 0; ///< The lines that had one.
     bool lossesHaveTimes_ = false;
     std::vector<double> firstEpochs_; ///< Of the first two lines of losses.
 };

@@ -47,6 +47,12 @@ bool namesException(std::string_view text, bool afterFrames) {
            !contains(text, prose);
 }
 
+/// Whether a line without a label cannot be the rest of the C++ message before it.
+bool beginsOwnMessage(std::string_view text) {
+    return holds(text, "Traceback") || holds(text, "NCCL WARN") ||
+           (namesException(text, false) && !holds(text, "what():"));
+}
+
 } // namespace
 
 bool isLoggedAsWarning(std::string_view text) {
@@ -71,8 +77,10 @@ void ReportTracker::readFrame(Report& report, std::string_view text) {
         return;
     }
     report.caught |= function == "_run_finalizers";
-    const bool inLibrary =
-        holds(file, "-packages/") || holds(file, "/lib/python") || file.starts_with('<');
+    // The script that a package installs as its command only calls that package.
+    const bool inLibrary = (holds(file, "/bin/") && !file.ends_with(".py")) ||
+                           holds(file, "-packages/") || holds(file, "/lib/python") ||
+                           file.starts_with('<');
     if (!inLibrary || report.inLibrary) {
         constexpr std::size_t longest = 120;
         report.raisedIn = shortened(fmt::format("{}{}{}:{}", function, function.empty() ? "" : ", ",
@@ -130,7 +138,7 @@ std::optional<ReportTracker::Placed> ReportTracker::read(const ParsedLine& line,
         Speaker continued = line.speaker;
         continued.rank = lastRank_;
         if (keyOf(continued) == lastSpeaker_ && reports_[lastSpeaker_].linesLeft > 0 &&
-            !holds(line.text, "Traceback") && !holds(line.text, "NCCL WARN")) {
+            !beginsOwnMessage(line.text)) {
             key = lastSpeaker_;
             placed.speaker = continued;
         }

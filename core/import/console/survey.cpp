@@ -114,6 +114,11 @@ public:
     }
 
     Survey finish() {
+        if (!survey_.reference && firstAmbiguous_ && survey_.console) {
+            const auto settled = settleDayAndMonth(*firstAmbiguous_, lastAmbiguous_);
+            survey_.dayComesFirst = settled == firstAmbiguous_->dayFirst;
+            survey_.reference = survey_.dayComesFirst ? settled : std::nullopt;
+        }
         for (const Dialect& dialect : *survey_.known) {
             const bool everywhere = dialect.recognise.empty() && !dialect.hasSteps();
             if (everywhere || recognised_.contains(&dialect)) {
@@ -187,11 +192,18 @@ private:
                     addRecognised(dialect);
                 }
             }
-            const auto& stamp = line.peeled.stamp;
-            if (!survey_.reference && stamp && !stamp->yearless && !stamp->banner &&
-                (!stamp->dayFirst || stamp->dayFirst == stamp->reading)) {
-                survey_.reference = stamp->reading;
+            if (line.peeled.stamp) {
+                seeStamp(*line.peeled.stamp);
             }
+        }
+    }
+
+    void seeStamp(const Stamp& stamp) {
+        if (stamp.dayFirst && stamp.dayFirst != stamp.reading) {
+            firstAmbiguous_ = firstAmbiguous_.value_or(stamp);
+            lastAmbiguous_ = stamp.yearless == firstAmbiguous_->yearless ? stamp : lastAmbiguous_;
+        } else if (!survey_.reference && !stamp.yearless && !stamp.banner) {
+            survey_.reference = stamp.reading;
         }
     }
 
@@ -274,6 +286,8 @@ private:
 
     std::shared_ptr<const PatternSet> recognisers_;
     std::set<const Dialect*> recognised_;
+    std::optional<Stamp> firstAmbiguous_; ///< With a date such as 03/04.
+    Stamp lastAmbiguous_;
     Survey survey_;
 };
 
@@ -287,7 +301,8 @@ std::string Survey::format() const {
 }
 
 std::string Survey::stamp() const {
-    std::string text = format() + banner.text() + (bannerComesOnce ? " once" : "");
+    std::string text = format() + banner.text() + (bannerComesOnce ? " once" : "") +
+                       (dayComesFirst ? " day first" : "");
     for (const Dialect* dialect : dialects) {
         text += dialect->readers.empty() ? "" : ' ' + dialect->name;
     }

@@ -20,9 +20,10 @@ struct Survey {
     Pattern banner;                           ///< Inferred too; empty for none.
     bool bannerComesOnce = false;             ///< In each launch, and not from each rank.
     std::optional<Time> reference;            ///< A timestamp with a whole date.
-    std::optional<Doubt> doubt;               ///< About the dates of a table.
-    bool looksLikeLog = false; ///< It has timestamps or progress bars, although it has no steps.
-    bool console = true;       ///< Otherwise it is a file of metrics.
+    bool dayComesFirst = false; ///< Only the order of its dates shows that, and none by itself.
+    std::optional<Doubt> doubt; ///< About the dates of a table.
+    bool looksLikeLog = false;  ///< It has timestamps or progress bars, although it has no steps.
+    bool console = true;        ///< Otherwise it is a file of metrics.
 
     std::string format() const;
     /// Two surveys with the same stamp read a log alike.

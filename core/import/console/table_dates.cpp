@@ -7,6 +7,15 @@
 
 namespace badput {
 
+std::optional<Time> settleDayAndMonth(const Stamp& first, const Stamp& last) {
+    const Duration monthFirst = std::chrono::abs(last.reading - first.reading);
+    const Duration dayFirst = std::chrono::abs(*last.dayFirst - *first.dayFirst);
+    if (monthFirst == dayFirst) {
+        return std::nullopt;
+    }
+    return dayFirst < monthFirst ? *first.dayFirst : first.reading;
+}
+
 TableDates judgeTableDates(std::span<const SampledStep> steps) {
     std::vector<const SampledStep*> dated;
     StepNumber stepsTaken = 0;
@@ -41,11 +50,8 @@ TableDates judgeTableDates(std::span<const SampledStep> steps) {
             return {stamp.reading, {}};
         }
     }
-    // A table that crosses midnight lasts a day in one order, and a month in the other.
-    const Duration monthFirst = std::chrono::abs(last.reading - first.reading);
-    const Duration dayFirst = std::chrono::abs(*last.dayFirst - *first.dayFirst);
-    if (monthFirst != dayFirst) {
-        return {dayFirst < monthFirst ? *first.dayFirst : first.reading, {}};
+    if (const auto settled = settleDayAndMonth(first, last)) {
+        return {settled, {}};
     }
     return {{},
             Doubt{dated.front()->line->number,

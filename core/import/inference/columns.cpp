@@ -82,6 +82,7 @@ public:
             return std::nullopt;
         }
         counter_ = *counter;
+        epoch = !epoch && isFollowedByFixedCounter(counter_) ? counter : epoch;
         roles_.columns[LineField::Step] = counter;
         roles_.columns[LineField::Total] = totalOf(counter_);
         roles_.distinctSteps = trends_[counter_].rises + 1;
@@ -115,6 +116,13 @@ private:
     std::optional<std::size_t> totalOf(std::size_t index) const {
         return index + 1 < columns_.size() && columns_[index + 1].isTotal ? std::optional(index + 1)
                                                                           : std::nullopt;
+    }
+
+    /// "[3/90][0/40]" counts epochs, if an epoch is too short for a second line.
+    bool isFollowedByFixedCounter(std::size_t index) const {
+        const std::size_t next = index + 2;
+        return roles_.fitOfCounter == 0 && totalOf(index) && totalOf(next) &&
+               columns_[next].name.empty() && trends_[next].rises == 0;
     }
 
     bool counts(std::size_t index, int fit) const {
@@ -262,6 +270,18 @@ private:
         return rises && (growth > 0.3 || (named && trend.falls <= 1) || trend.rises > 30);
     }
 
+    /// A stopwatch in rounded minutes or hours may stand still for many steps. Their printed
+    /// lengths then say more than it does.
+    bool hidesStepLengths(std::size_t index) const {
+        const auto isWholeSeconds = [&](double value) {
+            const double seconds = value * unitOf(index).value_or(1);
+            return seconds == std::floor(seconds);
+        };
+        return bestNamed(NameKind::StepLength) &&
+               2 * trends_[index].rises < trends_[counter_].rises &&
+               !std::ranges::all_of(columns_[index].values, isWholeSeconds);
+    }
+
     void findClock() {
         for (std::size_t i = 0; i < columns_.size() && stamps_.empty(); ++i) {
             const ValueColumn& column = columns_[i];
@@ -276,7 +296,7 @@ private:
             }
         }
         for (std::size_t i = 0; i < columns_.size() && stamps_.empty(); ++i) {
-            if (isTime(i) && isStopwatch(i)) {
+            if (isTime(i) && isStopwatch(i) && !hidesStepLengths(i)) {
                 // A clock that begins a line shows the time of day.
                 const bool ofDay = i == 0 && columns_[i].isClock && columns_[i].name.empty();
                 roles_.columns[ofDay ? LineField::TimeOfDay : LineField::Elapsed] = i;

@@ -68,7 +68,7 @@ public:
         }
         last->second = time;
         FaultRecord& fault = sink_->facts().faults.emplace_back();
-        fault.time = time;
+        fault.time = stamp ? inOrderOfLines(time) : time;
         fault.estimated = !stamp;
         fault.part = stamp ? ReportPart::Line : ReportPart::Untimed;
         fault.message = shortened(trimmed(text), limits::excerptBytes);
@@ -77,17 +77,26 @@ public:
         return true;
     }
 
-    void serialize(ReaderState& state) { state(clock_, now_, lastOfKind_); }
+    void serialize(ReaderState& state) { state(clock_, now_, lastFault_, lastOfKind_); }
     std::optional<Time> now() const { return now_; }
     const LogClock& clock() const { return clock_; }
 
 private:
+    /// The lines of one fault share a timestamp, and the first says most. A nanosecond for each
+    /// keeps their order.
+    Time inOrderOfLines(Time time) {
+        const bool shared = lastFault_ >= time && *lastFault_ - time < std::chrono::microseconds(1);
+        lastFault_ = shared ? *lastFault_ + Duration(1) : time;
+        return *lastFault_;
+    }
+
     SourceId source_;
     RecordSink* sink_;
     RecordCounts* counts_;
     std::shared_ptr<const SignatureTable> signatures_ = SignatureTable::current();
     LogClock clock_;
     std::optional<Time> now_;
+    std::optional<Time> lastFault_;
     std::map<std::string, Time> lastOfKind_;
 };
 

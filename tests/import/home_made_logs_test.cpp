@@ -1,0 +1,226 @@
+#include "tests/support/fixtures.h"
+#include "tests/support/log_text.h"
+#include "tests/support/megatron_log.h"
+
+#include <fmt/format.h>
+
+namespace badput::test {
+
+/// Logs as people's own loggers, job scripts and habits leave them.
+class HomeMadeLogsTest : public QObject {
+    Q_OBJECT
+
+    static std::string steps(int first, int last, double start) {
+        return linesOf(first, last, [&](int i) {
+            return fmt::format("{} step {} loss 2.5\n", stampAt(start + 2 * (i - first + 1)), i);
+        });
+    }
+
+    static std::string resume(double time, int step) {
+        return fmt::format("{0} Parsed the arguments\n{0} Resuming from out/checkpoint-{1}\n"
+                           "{2} Opened the data\n",
+                           stampAt(time), step, stampAt(time + 20));
+    }
+
+    static std::string raised(std::string_view exception) {
+        return fmt::format(
+            "Traceback (most recent call last):\n  File \"t.py\", line 1, in f\n{}\n", exception);
+    }
+
+    /// Each line of `text` after the time, a second later than the line before.
+    static std::string stamped(const std::string& text, std::string_view layout) {
+        std::string result;
+        int second = 0;
+        for (const QString& line : QString::fromStdString(text).split('\n', Qt::SkipEmptyParts)) {
+            result += fmt::format(fmt::runtime(layout), stampAt(second++), line.toStdString());
+        }
+        return result;
+    }
+
+    static std::string verdictOf(const Json& report) { return report["verdict"]["text"]; }
+
+private slots:
+    void midnightShowsWhetherTheDayOrTheMonthComesFirst() {
+        const auto logOf = [](const char* evening, const char* morning) {
+            return linesOf(1, 40, [&](int i) {
+                return fmt::format("[{}:{:02}:00] step {} loss 2.5\n", i < 20 ? evening : morning,
+                                   (40 + i) % 60, i);
+            });
+        };
+        COMPARE_JSON(reportOfText(logOf("05/02/26 23", "06/02/26 00"))["window"],
+                     R"({"end":"2026-02-06T00:20:00Z"})");
+        COMPARE_JSON(reportOfText(logOf("05/02/26 23", "05/03/26 00"))["window"],
+                     R"({"end":"2026-05-03T00:20:00Z"})");
+    }
+
+    void aFileThatResumesSoonAfterAFailureIsAnAttemptEvenWithoutSteps() {
+        const Folder folder;
+        folder.write("first.log", steps(1, 30, 0) + raised("ValueError: bad batch"));
+        folder.write("second.log", resume(120, 20));
+        folder.write("third.log", resume(900, 20) + steps(21, 50, 920) + "Training complete\n");
+        const Json report = reportOfPath(folder.path());
+        QCOMPARE(report["attempts"].size(), 3U);
+        VERIFY_CONTAINS(report["attempts"][0]["end"].dump(), "2026-03-01T10:01:00");
+        VERIFY_CONTAINS(verdictOf(report), "The last failure whose cause is known: ValueError.");
+    }
+
+    void aLaunchThatDiedWithinItsFirstSecondDoesNotLastUntilTheNext() {
+        const auto launch = [](double time) {
+            return fmt::format(
+                "{0} Parsed the arguments\n{0} Built the model\n{0} Opened the data\n",
+                stampAt(time));
+        };
+        const Json report = reportOfText(launch(0) + steps(1, 20, 5) + launch(1000) + launch(5000) +
+                                         launch(9000) + steps(1, 30, 9005));
+        QCOMPARE(report["attempts"].size(), 4U);
+        VERIFY_CONTAINS(report["attempts"][1]["end"].dump(), "2026-03-01T10:16:40");
+    }
+
+    void aCounterBeforeOneThatStandsStillCountsEpochs() {
+        const std::string log = linesOf(0, 29, [](int i) {
+            return fmt::format("{} Train: [{}/30][0/8] loss 2.5\n", stampAt(10 * i), i);
+        });
+        COMPARE_JSON(reportOfText(log), R"({"steps":{"unit":"epochs","last":29}})");
+    }
+
+    void theTimestampsOfTheOutputDateAnErrorInTheOtherHalf() {
+        const Folder folder;
+        folder.write("job.out", stampAt(0) + " Parsed the arguments\n" + stampAt(5) +
+                                    " Built the model\n" + stampAt(300) + " Opened the data\n");
+        folder.write("job.err", raised("ValueError: bad batch"));
+        const Json report = reportOfPath(folder.path());
+        COMPARE_JSON(report, R"({"window":{"seconds":300},"attempts":[{"status":"failed"}]})");
+        VERIFY_CONTAINS(report["notes"].dump(), "The logs do not show what the job did for 5 min");
+    }
+
+    void anErrorWithoutAnyClockIsGivenNoEstimatedTime() {
+        const std::string incidents = reportOfText(raised("ValueError: x"))["incidents"].dump();
+        VERIFY_CONTAINS(incidents, "ValueError");
+        QVERIFY(incidents.find("its time is estimated") == std::string::npos);
+    }
+
+    void anInstalledCommandIsNotWhereAnErrorWasRaised() {
+        VERIFY_CONTAINS(reportOfText("Traceback (most recent call last):\n"
+                                     "  File \"/env/bin/fit\", line 8, in <module>\n"
+                                     "  File \"/env/site-packages/fit/loop.py\", line 31, in run\n"
+                                     "ValueError: bad batch\n")
+                            .dump(),
+                        "raised in run, loop.py:31");
+    }
+
+    void aLaunchersErrorDoesNotTakeTheRankOfTheLineBeforeIt() {
+        for (const char* line :
+             {"torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ",
+              "run.sh: line 3: 115 Killed   python main.py"}) {
+            const Folder folder;
+            const auto run = openRun(folder.write(
+                "a.log",
+                MegatronLog().launch(0).steps(20, 1, 5).watchdog(700, 3).line(line).text()));
+            const auto faults = run->history().attempts.front().faults;
+            QCOMPARE(faults.front().record.rank, 3);
+            QCOMPARE(faults.back().layer, FaultLayer::Launcher);
+            QVERIFY(!faults.back().record.rank);
+        }
+    }
+
+    void theLaunchersOwnSlipIsNoRivalOfTheCause() {
+        VERIFY_CONTAINS(
+            verdictOf(reportOfText(
+                steps(1, 30, 0) + raised("ValueError: bad batch") +
+                raised("AttributeError: 'NoneType' object has no attribute 'is_failed'"))),
+            "This cause is certain");
+    }
+
+    void theFirstOfAnXidsLinesIsTheCause() {
+        const Folder folder;
+        folder.write("a.log", MegatronLog().launch(0).steps(20, 1, 5).watchdog(680, 3).text());
+        folder.write("dmesg.txt",
+                     "2026-03-01T10:01:15,500000+00:00 NVRM: Xid (PCI:0000:9b:00): 79, pid=5\n"
+                     "2026-03-01T10:01:15,500000+00:00 NVRM: GPU 0000:9b:00.0: GPU has fallen off "
+                     "the bus.\n");
+        VERIFY_CONTAINS(verdictOf(reportOfPath(folder.path())), "dmesg.txt:1)");
+    }
+
+    void theLossesOfATrainerCountItsStepsBetterThanItsRoundedPace() {
+        const std::string losses = linesOf(1, 100, [](int i) {
+            return fmt::format("{{'loss': 0.5, 'learning_rate': 0.0001, 'epoch': {}}}\n", i / 50.0);
+        });
+        COMPARE_JSON(reportOfText(losses + "{'train_runtime': 15900.0, 'train_samples_per_second': "
+                                           "1.0, 'train_steps_per_second': 0.031, 'train_loss': "
+                                           "0.5, 'epoch': 2.0}\n"),
+                     R"({"steps":{"last":500}})");
+    }
+
+    void aStopwatchInRoundedMinutesGivesWayToTheLengthsOfTheSteps() {
+        const std::string log = linesOf(1, 300, [](int i) {
+            return fmt::format("step {} | loss: 2.5 | dt: 7.00ms | total time: {:.2f}m\n", i,
+                               i * 0.007 / 60);
+        });
+        COMPARE_JSON(reportOfText(log), R"({"steps":{"median_seconds":0.007}})");
+    }
+
+    void theVerdictTellsOfALossThatStayedNan() {
+        const auto verdictWithNan = [](int from, int to) {
+            return verdictOf(reportOfText(linesOf(1, 40, [&](int i) {
+                return fmt::format("{} step {} loss {}\n", stampAt(2 * i), i,
+                                   i >= from && i <= to ? "nan" : "2.5");
+            })));
+        };
+        VERIFY_CONTAINS(verdictWithNan(12, 40), "The loss has been NaN or infinite since step 12.");
+        QVERIFY(verdictWithNan(12, 20).find("NaN") == std::string::npos);
+    }
+
+    void aStepOfABarIsNotQuotedByAMessageOnItsLine() {
+        const std::string bar = linesOf(0, 60, [](int i) {
+            return barAt("Training", i, 100, 40 * i + (i >= 30 ? 400 : 0), ", loss=1.5");
+        });
+        const Json report = reportOfText(
+            bar + "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-03-01T11:00:00 ***\n");
+        VERIFY_CONTAINS(report["slowdowns"].dump(), "The step that lost most");
+        QVERIFY(report["slowdowns"].dump().find("CANCELLED") == std::string::npos);
+    }
+
+    void dialectsReadLinesThatAToolHasStamped_data() {
+        QTest::addColumn<QString>("layout");
+        QTest::newRow("bare") << "{} {}\n";
+        QTest::newRow("in brackets") << "[{}] {}\n";
+    }
+    void dialectsReadLinesThatAToolHasStamped() {
+        QFETCH(const QString, layout);
+        const std::string llmC =
+            "| num_processes         | 4 |\n" + linesOf(1, 30, [](int i) {
+                return fmt::format("step {}/30 | loss 6.1 | 990.00 ms | 50.0% bf16 MFU | 1000 "
+                                   "tok/s\n{}",
+                                   i, i == 20 ? "Writing checkpoint at step 20\n" : "");
+            });
+        COMPARE_JSON(reportOfText(stamped(llmC, layout.toStdString())),
+                     R"({"sources":[{"format":"llm-c-log"}],"run":{"gpus":4},"steps":{"last":30},
+                         "checkpoints":{"saves":1}})");
+        const std::string keras = linesOf(
+            1, 4, [](int i) { return fmt::format("Epoch {}/4\n50/50 - 2s - loss: 0.25\n", i); });
+        COMPARE_JSON(reportOfText(stamped(keras, layout.toStdString())),
+                     R"({"sources":[{"format":"keras-log"}],"steps":{"last":200}})");
+    }
+
+    void aRunThatCountsFromZeroDoesNotSeemToStopShort() {
+        const std::string log = linesOf(0, 39, [](int i) {
+            return fmt::format("{} step {}/40 loss 2.5\n", stampAt(2 * i), i);
+        });
+        VERIFY_CONTAINS(verdictOf(reportOfText(log + "Training complete\n")),
+                        "completed at step 39 without");
+    }
+
+    void theVerdictEndsWithTheFailureWhoseCauseItGives() {
+        const std::string log = steps(1, 30, 0) + raised("ValueError: bad batch") +
+                                resume(900, 20) + steps(21, 50, 920) + raised("KeyError: 'x'");
+        const std::string verdict = verdictOf(reportOfText(log));
+        VERIFY_CONTAINS(verdict, "Attempt 1 failed: ValueError. The last attempt failed");
+        VERIFY_CONTAINS(verdict, ": KeyError.\nCause: KeyError");
+    }
+};
+
+BADPUT_SUITE(HomeMadeLogsTest)
+
+} // namespace badput::test
+
+#include "home_made_logs_test.moc"
