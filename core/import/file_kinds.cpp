@@ -48,7 +48,7 @@ std::optional<StepNumber> stepOfCheckpoint(std::string_view name) {
 bool isWandbHousekeeping(std::string_view path) {
     static const RE2 own(
         R"((?:/wandb|run-\d{8}_\d{6}-[^/]+/logs|/latest-run/logs)/debug[\w.-]*\.log$|)"
-        R"(/wandb-(?:metadata|summary)\.json$|\.wandb\.synced$|/files/(?:media|code)/)",
+        R"(/debug-(?:internal|core)\.log$|/wandb-(?:metadata|summary)\.json$|\.wandb\.synced$|/files/(?:media|code)/)",
         RE2::Latin1);
     static const RE2 output(R"((.*run-\d{8}_\d{6}-([^/]+))/files/output\.log)", RE2::Latin1);
     std::string folder;

@@ -90,10 +90,11 @@ std::string formatDuration(Duration duration) {
     if (duration >= 100s) {
         return twoUnits(duration, 1min, "min", 1s, "s");
     }
-    if (duration >= 1s || duration == 0s) {
+    // These bounds are where three digits would round up to 1,000.
+    if (duration >= 999'500us || duration == 0s) {
         return formatAmount(seconds) + " s";
     }
-    if (duration >= 1ms) {
+    if (duration >= 999'500ns) {
         return formatAmount(seconds * 1e3) + " ms";
     }
     return duration >= 1us ? formatAmount(seconds * 1e6) + " µs"

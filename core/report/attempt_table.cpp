@@ -61,8 +61,9 @@ std::array<DataCell, 8> rowOfAttempt(const Report& report, const AttemptReport& 
             cell(isWallClock(entry.range.begin) && !attempt.gapUnknown
                      ? formatTime(entry.range.begin)
                      : ""),
-            cellOf(entry.range.length() >= shortestKnownLength ? std::optional(entry.range.length())
-                                                               : std::nullopt,
+            cellOf(entry.range.length() >= shortestKnownLength && !attempt.endUnknown
+                       ? std::optional(entry.range.length())
+                       : std::nullopt,
                    formatDuration),
             cell(hosts.size() > mostHostsNamed ? formatCount(std::ssize(hosts), "host")
                                                : fmt::to_string(fmt::join(hosts, ", "))),

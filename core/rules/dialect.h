@@ -118,7 +118,8 @@ struct Rule {
     StepNumber perStep = 1;         ///< What the counter rises by in one step.
     std::vector<StepNumber> totals; ///< If there are any, lines with another total are no steps.
     bool continued = false;         ///< A step's values follow on lines of their own.
-    std::string rows;               ///< For one JSON document, the key of its list of rows.
+    bool once = false; ///< Only one rank prints this line of a launch, so the next is a restart.
+    std::string rows;  ///< For one JSON document, the key of its list of rows.
     Status status = Status::Completed;
 
     std::string example;

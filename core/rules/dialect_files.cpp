@@ -65,7 +65,7 @@ void readRuleFields(const nlohmann::json& json, Rule& rule) {
 Rule ruleOf(const nlohmann::json& json) {
     refuseOtherKeys(json, {"is", "format", "pattern", "unless", "fields", "units", "duration_is",
                            "counts_in", "first_step", "first_epoch", "step_offset", "per_step",
-                           "totals", "continued", "status", "example", "means", "note"});
+                           "totals", "continued", "once", "status", "example", "means", "note"});
     Rule rule;
     rule.kind = choiceOf<LineKind>("kind of line", json.at("is"));
     rule.format = choiceOf<LineFormat>("format", json.value("format", "text"));
@@ -83,6 +83,7 @@ Rule ruleOf(const nlohmann::json& json) {
     rule.perStep = std::max(1, json.value("per_step", 1));
     rule.totals = json.value("totals", std::vector<StepNumber>());
     rule.continued = json.value("continued", false);
+    rule.once = json.value("once", false);
     rule.status = choiceOf<Status>("status", json.value("status", "completed"));
     rule.example = json.value("example", "");
     rule.meaning = json.value("means", "");
@@ -114,6 +115,7 @@ nlohmann::ordered_json jsonOf(const Rule& rule) {
     }
     put("duration_is", nameOf(rule.style.length), "mean");
     put("counts_in", nameOf(rule.style.scope), "run");
+    put("once", rule.once, false);
     put("first_step", rule.style.fromZero ? 0 : 1, 1);
     put("per_step", rule.perStep, 1);
     put("totals", rule.totals, std::vector<StepNumber>());

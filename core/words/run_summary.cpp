@@ -39,7 +39,8 @@ std::string atLastStep(const Report& report) {
 }
 
 std::string whenOf(const Report& report, const Incident& incident) {
-    return isWallClock(incident.time) && !report.history->attempts[incident.attempt].gapUnknown
+    const Attempt& attempt = report.history->attempts[incident.attempt];
+    return isWallClock(incident.time) && !attempt.gapUnknown && !attempt.endUnknown
                ? fmt::format(" {} {} UTC", isTimeEstimated(report, incident) ? "at about" : "at",
                              formatTime(incident.time))
                : "";

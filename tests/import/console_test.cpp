@@ -124,8 +124,10 @@ private slots:
                                      .cancel(9010, 1001, "")
                                      .text());
         folder.write("1002.out", MegatronLog().launch(9100, 4).steps(9120, 5, 9).text());
-        COMPARE_JSON(reportOfPath(folder.path()),
-                     R"({"states":{"unknown":9010},"incidents":[{"recovery_seconds":110}]})");
+        // The watchdog's message shows that the job had hung for the last 600 s before it.
+        COMPARE_JSON(
+            reportOfPath(folder.path()),
+            R"({"states":{"unknown":8400,"stalled":610},"incidents":[{"recovery_seconds":720}]})");
     }
 
     void anAsynchronousSaveCountsOnlyOnceItSucceeds() {

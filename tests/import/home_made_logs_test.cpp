@@ -90,7 +90,6 @@ private slots:
         folder.write("job.err", raised("ValueError: bad batch"));
         const Json report = reportOfPath(folder.path());
         COMPARE_JSON(report, R"({"window":{"seconds":300},"attempts":[{"status":"failed"}]})");
-        VERIFY_CONTAINS(report["notes"].dump(), "The logs do not show what the job did for 5 min");
     }
 
     void anErrorWithoutAnyClockIsGivenNoEstimatedTime() {
@@ -208,6 +207,87 @@ private slots:
         });
         VERIFY_CONTAINS(verdictOf(reportOfText(log + "Training complete\n")),
                         "completed at step 39 without");
+    }
+
+    void stepsWithoutTimesAfterTheLastTimestampLeaveTheLengthUnknown() {
+        const std::string startUp = stampAt(0) + " Parsed the arguments\n" + stampAt(5) +
+                                    " Built the model\n" + stampAt(300) + " Opened the data\n";
+        const std::string untimed =
+            linesOf(1, 50, [](int i) { return fmt::format("step {} loss 2.5\n", 1000 * i); });
+        const std::string error = raised("ValueError: bad batch");
+        const Folder folder;
+        folder.write("job.err", startUp + error);
+        folder.write("job.out", untimed);
+        for (const Json& report :
+             {reportOfPath(folder.path()), reportOfText(startUp + untimed + error)}) {
+            COMPARE_JSON(report, R"({"window":{"seconds":null},"steps":{"last":50000}})");
+            VERIFY_CONTAINS(verdictOf(report), "failed at step 50,000: ValueError");
+        }
+        COMPARE_JSON(reportOfText(startUp + untimed + stampAt(9000) + " Training complete\n"),
+                     R"({"window":{"seconds":9000}})");
+    }
+
+    void aLaterJobThatOnlyStartedIsTheLastAttempt() {
+        const std::string start =
+            "| distributed init (rank 1): env://\n| distributed init (rank 0): env://\n";
+        const Folder folder;
+        folder.write("train_7001.out", start + raised("NameError: name 'x' is not defined"));
+        folder.write("train_7002.out", start + "Starting!\n");
+        folder.write("prepare_7003.out", start);
+        COMPARE_JSON(reportOfPath(folder.path()),
+                     R"({"attempts":[{"job_id":"7001","status":"failed"},{"job_id":"7002"}]})");
+    }
+
+    void eachFirstProcessGroupIsALaunchHoweverSoonItComes() {
+        const auto launch = [](double time) {
+            const std::string key =
+                stampAt(time) + " Added key: store_based_barrier_key:1 to store for rank: 0\n";
+            return key + key + stampAt(time) +
+                   " Rank 0: Completed store-based barrier for key:store_based_barrier_key:1 with "
+                   "4 nodes.\n";
+        };
+        const Json report = reportOfText(launch(0) + launch(60) + launch(120) + steps(1, 30, 125));
+        QCOMPARE(report["attempts"].size(), 3U);
+        COMPARE_JSON(report, R"({"run":{"gpus":4}})");
+    }
+
+    void aRestartAtTheEndOfAnEpochIsNotTheNextEpoch() {
+        const auto launch = [](double time, int last) {
+            std::string text;
+            for (const char* words : {"Parsed the arguments", "Using the device", "Built the model",
+                                      "Opened the data", "Made the optimizer"}) {
+                text += fmt::format("{} {}\n", stampAt(time), words);
+            }
+            return text + linesOf(1, last, [&](int i) {
+                       return fmt::format("{} Batch {}/40 loss 2.5\n", stampAt(time + 2 * i), i);
+                   });
+        };
+        QCOMPARE(reportOfText(launch(0, 39) + launch(80, 20))["attempts"].size(), 2U);
+    }
+
+    void interleavedTracebacksDoNotSayWhereAnErrorWasRaised() {
+        const std::string outer =
+            "Traceback (most recent call last):\n  File \"t.py\", line 9, in <module>\n";
+        const std::string inner = "  File \"t.py\", line 4, in main\n";
+        const std::string error = "NameError: name 'x' is not defined\n";
+        const std::string report =
+            reportOfText(outer + inner + outer + error + inner + error).dump();
+        VERIFY_CONTAINS(report, "NameError");
+        QVERIFY(report.find("raised in <module>") == std::string::npos);
+    }
+
+    void aHangBeforeTheFirstStepBeginsWhenTheRanksBeganToWait() {
+        MegatronLog log;
+        log.line(stampAt(0) + " Config mesh_device None world_size = 4");
+        const Json report =
+            reportOfText(log.watchdog(660, 1).watchdog(660, 2).watchdog(660, 3).text());
+        VERIFY_CONTAINS(verdictOf(report), "hung at 2026-03-01 10:01:00 UTC: Hang on rank 0");
+    }
+
+    void theRoomBetweenUndatedLinesIsNoStall() {
+        const Json report = reportOfText(stampAt(0) + " Parsed the arguments\n" +
+                                         raised("ValueError: x") + stampAt(700) + " Closing\n");
+        COMPARE_JSON(report, R"({"goodput":{"time":null}})");
     }
 
     void theVerdictEndsWithTheFailureWhoseCauseItGives() {

@@ -49,6 +49,17 @@ private slots:
             "incidents":[{"category":"oom"}],"sources":[{"format":"wandb"}],"passed_over":[{"count":2}],"problems":[]})");
     }
 
+    void wandbRowsThatAllHoldAnEvaluationAreEpochs() {
+        std::vector<std::string> records;
+        for (int row = 0; row < 5; ++row) {
+            records.push_back(protoBytes(2, wandbItem(1, "train/loss", 2.5) +
+                                                wandbItem(1, "val/loss", 2.6) +
+                                                wandbItem(1, "_step", row) +
+                                                wandbItem(1, "_timestamp", origin + 3000 * row)));
+        }
+        COMPARE_JSON(reportOfText(wandbFile(records)), R"({"steps":{"unit":"epochs","last":4}})");
+    }
+
     void aDamagedWandbBlockCostsThatBlockAlone() {
         std::string file = wandbFile(wandbRun());
         file.at(20'000) ^= 1;

@@ -65,6 +65,7 @@ private slots:
         QCOMPARE(formatDuration(fromSeconds(7199)), "2 h");
         QCOMPARE(formatDuration(fromSeconds(12960)), "3 h 36 min");
         QCOMPARE(formatDuration(fromSeconds(0.00084)), "840 µs");
+        QCOMPARE(formatDuration(Duration(999'999)), "1 ms");
     }
 };
 

@@ -45,6 +45,23 @@ std::optional<TimeRange> spanOfEvents(const CaseFile& file, const Facts& facts,
     return span;
 }
 
+/// Steps without times may go on for days after the warnings of the start-up, which have them.
+bool isEndUnknown(const LaunchGroup& group) {
+    const auto mayPrecedeSteps = [](const LaunchRecord& launch) {
+        const Time end = launch.end.value_or(undated);
+        return launch.steps > 0 ? !launch.hasTimedSteps() && end < launch.stepsPlaced.begin + 1ms
+                                : launch.console && launch.kind != LaunchKind::Allocation &&
+                                      launch.status == Status::Unknown;
+    };
+    const auto datesEnd = [](const FaultRecord& fault) {
+        return !fault.survived && fault.part != ReportPart::Warning &&
+               (!fault.estimated || fault.latest);
+    };
+    return group.lastStep && !group.gapUnknown && isWallClock(group.range.end) &&
+           std::ranges::all_of(group.launches, mayPrecedeSteps) &&
+           std::ranges::none_of(group.facts.faults, datesEnd);
+}
+
 class Assembler {
 public:
     Assembler(Assembly& assembly, std::optional<TimeRange> events)
@@ -144,6 +161,8 @@ private:
         attempt.range = group.range;
         attempt.showsProgress = group.showsProgress;
         attempt.gapUnknown = group.gapUnknown;
+        attempt.endUnknown = isEndUnknown(group);
+        attempt.hangStart = hangStartOf(group);
         attempt.showsSaves = std::ranges::any_of(group.launches, &LaunchRecord::showsSaves);
         attempt.hosts = group.hosts;
         for (const LaunchRecord& launch : group.launches) {

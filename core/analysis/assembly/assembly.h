@@ -21,7 +21,9 @@ struct LoggedAttempt {
     TimeRange range;
     bool showsProgress = false; ///< Otherwise nothing says what it did before its end.
     bool gapUnknown = false;    ///< It has no date, so the time before and after it is not known.
+    bool endUnknown = false;    ///< Its steps have no times, and may all follow its last timestamp.
     bool showsSaves = false;
+    std::optional<Time> hangStart; ///< As the ranks that timed out tell it.
     /// The launch that its steps come from, widened to all such; it has no steps if there is none.
     LaunchRecord steps;
     std::vector<std::string> hosts;

@@ -8,20 +8,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// When the first rank that timed out had begun to wait.
-std::optional<Time> hangStartOf(const LaunchGroup& group) {
-    static const RE2 waited(R"(ran for (\d{1,10}) milliseconds)", RE2::Latin1);
-    std::optional<Time> start;
-    for (const FaultRecord& fault : group.facts.faults) {
-        if (std::int64_t length = 0; !fault.estimated && !(fault.time < group.lastProgress) &&
-                                     contains(fault.message, waited, &length)) {
-            start = std::min(start.value_or(fault.time),
-                             fault.time - std::chrono::milliseconds(length));
-        }
-    }
-    return start;
-}
-
 /// Whether the job is known to have got further after this time.
 bool gotPast(const LaunchGroup& group, Time time, std::optional<Time> hangStart) {
     if (group.lastProgress) {
@@ -58,6 +44,19 @@ std::vector<Fault> unsurvivedIn(const LaunchGroup& group) {
 }
 
 } // namespace
+
+std::optional<Time> hangStartOf(const LaunchGroup& group) {
+    static const RE2 waited(R"(ran for (\d{1,10}) milliseconds)", RE2::Latin1);
+    std::optional<Time> start;
+    for (const FaultRecord& fault : group.facts.faults) {
+        if (std::int64_t length = 0; !fault.estimated && !(fault.time < group.lastProgress) &&
+                                     contains(fault.message, waited, &length)) {
+            start = std::min(start.value_or(fault.time),
+                             fault.time - std::chrono::milliseconds(length));
+        }
+    }
+    return start;
+}
 
 void placeFaults(LaunchGroup& group) {
     const auto hangStart = hangStartOf(group);

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 
 /// Hosts' clocks agree to within a few seconds.
 constexpr Duration clockSlack = 10s;
+constexpr std::size_t mostSearched = 256;
 
 TimeRange rangeOf(const LaunchRecord& launch) {
     const Time begin = launch.begin.value_or(undated);
@@ -43,7 +44,6 @@ public:
     explicit LaunchGrouper(std::span<const Source> sources) : sources_(sources) {}
 
     void addWithProgress(Launch& launch) {
-        constexpr std::size_t mostSearched = 256;
         const LaunchRecord& record = launch.record;
         auto recent = groups_ | std::views::reverse | std::views::take(mostSearched);
         const auto same = std::ranges::find_if(
@@ -106,6 +106,32 @@ public:
         }
         if (!targets.empty()) {
             share(launch, targets);
+        } else if (record.showsStart) {
+            bareStarts_.push_back(&launch);
+        }
+    }
+
+    /// A start with neither steps nor faults is an attempt if the same log, or one of the same
+    /// series from another job, holds one. Otherwise it may be any program's.
+    void addBareStarts() {
+        const std::size_t known = std::min(groups_.size(), mostSearched);
+        for (Launch* launch : bareStarts_) {
+            const LaunchRecord& own = launch->record;
+            const auto isSibling = [&](const LaunchRecord& other) {
+                return other.where.source == own.where.source ||
+                       (!own.jobId.empty() && other.jobId != own.jobId &&
+                        nameWithoutNumbers(sourceOf(other)) == nameWithoutNumbers(sourceOf(own)));
+            };
+            const auto holdsSibling = [&](const LaunchGroup& group) {
+                return std::ranges::any_of(group.launches, isSibling);
+            };
+            const auto overlaps = [&](const LaunchGroup& group) {
+                return group.range.overlaps(rangeOf(own));
+            };
+            if (own.begin && std::ranges::any_of(groups_ | std::views::take(known), holdsSibling) &&
+                std::ranges::none_of(groups_, overlaps)) {
+                share(*launch, {&open(*launch)});
+            }
         }
     }
 
@@ -175,7 +201,8 @@ private:
     }
 
     static bool hasSource(const LaunchGroup& group, const LaunchRecord& record) {
-        return !group.launches.empty() && group.launches.back().where.source == record.where.source;
+        return !group.launches.empty() && group.launches.back().kind != LaunchKind::Allocation &&
+               group.launches.back().where.source == record.where.source;
     }
 
     const Source& sourceOf(const LaunchRecord& record) const {
@@ -299,7 +326,11 @@ private:
             TimeRange range = rangeOf(record);
             range.begin = group == groups.front() ? range.begin : group->range.begin;
             range.end = group == groups.back() ? range.end : group->range.end;
-            if (record.begin &&
+            // The scheduler has said when the job ran, and a shared file of errors covers many.
+            const bool bounded = std::ranges::any_of(group->launches, [](const LaunchRecord& own) {
+                return own.kind == LaunchKind::Allocation && own.console;
+            });
+            if (record.begin && !bounded &&
                 (!group->dated || isWallClock(range.end) || !isWallClock(group->range.end))) {
                 stretch(*group, range, record);
             }
@@ -333,6 +364,7 @@ private:
 
     std::span<const Source> sources_;
     std::deque<LaunchGroup> groups_;
+    std::vector<Launch*> bareStarts_;
 };
 
 } // namespace
@@ -390,7 +422,8 @@ std::vector<LaunchGroup> groupLaunches(std::vector<Launch> launches,
                                        std::span<const Source> sources) {
     std::ranges::stable_sort(launches, {}, [](const Launch& launch) {
         const LaunchRecord& record = launch.record;
-        return std::tuple(record.kind, !record.begin, record.begin);
+        return std::tuple(record.kind, record.kind == LaunchKind::Allocation && !record.console,
+                          !record.begin, record.begin);
     });
     const auto ofKind = [&](LaunchKind kind) {
         return std::ranges::equal_range(launches, kind, {},
@@ -400,13 +433,19 @@ std::vector<LaunchGroup> groupLaunches(std::vector<Launch> launches,
     for (Launch& launch : ofKind(LaunchKind::WithProgress)) {
         grouper.addWithProgress(launch);
     }
+    // A scheduler's reports in the log itself say which job each error there belongs to.
+    const std::span<Launch> allocations = ofKind(LaunchKind::Allocation);
+    const auto inLogs = static_cast<std::size_t>(std::ranges::count_if(
+        allocations, [](const Launch& launch) { return launch.record.console; }));
+    grouper.addAllocations(allocations.first(inLogs));
     for (Launch& launch : ofKind(LaunchKind::Errors)) {
         grouper.addErrorsOrDump(launch);
     }
+    grouper.addBareStarts();
     for (Launch& launch : ofKind(LaunchKind::Errors)) {
         grouper.addIfItDates(launch);
     }
-    grouper.addAllocations(ofKind(LaunchKind::Allocation));
+    grouper.addAllocations(allocations.subspan(inLogs));
     for (Launch& launch : ofKind(LaunchKind::Dump)) {
         grouper.addErrorsOrDump(launch);
     }

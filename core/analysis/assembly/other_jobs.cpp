@@ -16,8 +16,9 @@ using namespace std::chrono_literals;
 /// Without logs, this many jobs can still be told apart as experiments.
 constexpr std::size_t mostJobsWithoutLogs = 2000;
 
+/// One that is in a job's own output is of no other job.
 bool isAllocation(const LaunchRecord& launch) {
-    return launch.kind == LaunchKind::Allocation;
+    return launch.kind == LaunchKind::Allocation && !launch.console;
 }
 
 TimeRange heldBy(const LaunchRecord& allocation) {

@@ -167,8 +167,10 @@ private:
     double likeness(const Launch& launch, const Launch& other) const {
         const LaunchRecord& own = launch.record;
         const LaunchRecord& theirs = other.record;
-        if (own.where.source == theirs.where.source ||
-            (!own.jobId.empty() && !theirs.jobId.empty() && own.jobId != theirs.jobId)) {
+        if (own.where.source == theirs.where.source) {
+            return theirs.kind == LaunchKind::Allocation && own.jobId == theirs.jobId ? 5 : 0;
+        }
+        if (!own.jobId.empty() && !theirs.jobId.empty() && own.jobId != theirs.jobId) {
             return 0;
         }
         const bool named = (!own.jobId.empty() && own.jobId == theirs.jobId) ||
@@ -221,7 +223,8 @@ private:
         };
         return launch.record.kind == LaunchKind::WithProgress ||
                (leaders_.empty() && launch.record.status != Status::Unknown) ||
-               (!launch.facts.faults.empty() &&
+               ((!launch.facts.faults.empty() ||
+                 (launch.record.showsStart && !launch.record.jobId.empty())) &&
                 (std::ranges::any_of(leaders_ | std::views::take(mostCompared), isSibling) ||
                  std::ranges::any_of(undated_ | std::views::take(mostCompared), isSibling)));
     }

@@ -209,7 +209,8 @@ Report reportOfRun(const Analysis& analysis, std::span<const Source> sources) {
 std::optional<Duration> Report::length() const {
     const bool timeless =
         !history->assembly->attempts.empty() && history->window.length() < shortestKnownLength;
-    return timeless ? std::nullopt : std::optional(window.length());
+    const bool endUnknown = !history->attempts.empty() && history->attempts.back().endUnknown;
+    return timeless || endUnknown ? std::nullopt : std::optional(window.length());
 }
 
 bool Report::knowsHeld() const {
@@ -218,7 +219,7 @@ bool Report::knowsHeld() const {
                history->assembly->attemptAt(attempt.range.begin) == nullptr ||
                attempt.status == Status::Completed;
     };
-    return length() &&
+    return length() && std::ranges::none_of(history->attempts, &Attempt::endUnknown) &&
            (accounted.time > Duration() || steps.last || std::ranges::any_of(attempts, isWhole));
 }
 

@@ -59,6 +59,8 @@ void takeFromLog(const LoggedAttempt& logged, Attempt& attempt) {
     attempt.timing = steps.timing;
     attempt.stepsBefore = steps.stepsBefore;
     attempt.gapUnknown = logged.gapUnknown;
+    attempt.endUnknown = logged.endUnknown;
+    attempt.hangStart = logged.hangStart;
     attempt.logsMeans = logged.showsProgress;
     if (attempt.logged.empty() && (!logged.showsProgress || steps.steps > 0)) {
         attempt.unlogged = {attempt.range};
@@ -110,7 +112,14 @@ Time Attempt::progressedUntil() const {
     if (!steps.empty() || unlogged.empty()) {
         return lastProgress;
     }
-    return cause == nullptr ? range.end : std::clamp(cause->record.time, lastProgress, range.end);
+    return stuckSince();
+}
+
+Time Attempt::stuckSince() const {
+    const auto since = cause != nullptr    ? cause->record.time
+                       : weighing.isHang() ? hangStart
+                                           : std::nullopt;
+    return std::clamp(since.value_or(range.end), lastProgress, range.end);
 }
 
 bool History::silent() const {

@@ -73,6 +73,8 @@ struct Attempt {
     std::optional<StepNumber> stepsBefore; ///< As its log says.
     std::optional<UntimedSteps> untimed; ///< All its steps, or those after the last that is timed.
     bool gapUnknown = false;             ///< It has no date, so the time around it is not known.
+    bool endUnknown = false;             ///< It may have run for long after the end of its range.
+    std::optional<Time> hangStart;       ///< As the ranks that timed out tell it.
     bool logsMeans = false;              ///< A step's record holds the mean since the one before.
 
     /// Whether the times of its steps are estimates.
@@ -86,6 +88,8 @@ struct Attempt {
     /// Its last progress or, where its whole step log is missing, the latest that this can have
     /// been.
     Time progressedUntil() const;
+    /// Where it has no steps: the time of its cause or the start of its hang, or else its end.
+    Time stuckSince() const;
 };
 
 /// Logs without any time get less than this, which only keeps their lines in order.

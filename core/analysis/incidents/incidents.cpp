@@ -20,7 +20,8 @@ constexpr std::size_t mostLinks = 5;
 
 std::optional<Duration> recoveryOf(const History& history, std::size_t index) {
     for (const Attempt& later : std::span(history.attempts).subspan(index + 1)) {
-        if (later.gapUnknown || history.attempts[index].gapUnknown) {
+        if (later.gapUnknown || history.attempts[index].gapUnknown ||
+            history.attempts[index].endUnknown) {
             break;
         }
         for (const Step& step : later.steps) {

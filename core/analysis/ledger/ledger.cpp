@@ -64,8 +64,8 @@ private:
     }
 
     void waitUntil(Time start, const JobRecord* submit, bool gapUnknown) {
-        const bool between =
-            index_ > 0 && !history_->traceOnly && !gapUnknown && !attempt_->gapUnknown;
+        const bool between = index_ > 0 && !history_->traceOnly && !gapUnknown &&
+                             !attempt_->gapUnknown && !attempt_->endUnknown;
         append(submit != nullptr ? std::min(submit->time, start) : start,
                between ? State::Down : State::Unknown, between ? unrecovered_ : noIndex);
         append(start, State::Queued, unrecovered_);
@@ -107,10 +107,10 @@ private:
     }
 
     void cutWithoutSteps(const Attempt& attempt, std::int32_t incident) {
-        Time stuck = attempt.range.end;
-        if (attempt.cause != nullptr) {
-            stuck = std::clamp(attempt.cause->record.time, attempt.lastProgress, stuck);
-        }
+        // So short a stall is only the room that keeps undated lines in order.
+        const Time since = attempt.stuckSince();
+        const Time stuck =
+            attempt.range.end - since < shortestKnownLength ? attempt.range.end : since;
         if (attempt.range.length() < shortestKnownLength) {
             fill(attempt.range.end, State::Unknown);
         } else if (attempt.unlogged.empty()) {

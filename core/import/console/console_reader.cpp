@@ -23,7 +23,8 @@ bool beginsLaunch(const ConsoleLine& line) {
 bool isOtherDate(const ConsoleLine& line) {
     static const RE2 other(R"((?i)built|compiled|SMP|login|expire|since|until|date:|\beta\b)",
                            RE2::Latin1);
-    // LSF reports on the whole job after it has ended. Unlike `date`, it names no zone.
+    // An excerpt of LSF's report lacks the head that `lsfReader` needs. Unlike `date`, it names no
+    // zone.
     static const RE2 ofLsf(R"( user <|^Started at \w{3} \w{3} +\d+ [\d:]{8} \d{4}$)", RE2::Latin1);
     constexpr std::size_t longestStamp = 30;
     return line.stampInText &&
@@ -171,6 +172,10 @@ void ConsoleReader::read(const ScannedLine& scanned, const Prepared& prepared,
     const Prepared::Line& notes =
         prepared.lines[static_cast<std::size_t>(&scanned - prepared.scanned.data())];
     ParsedLine line{peeled.speaker, peeled.text, time, notes.step >= 0, time.has_value()};
+    if (std::ranges::any_of(readers_,
+                            [&](const auto& reader) { return reader->readAside(line); })) {
+        return;
+    }
     if (!time && peeled.stamp && !isOtherDate(peeled) && (survey_->console || line.isStep)) {
         line.time = writer_->clock().read(*peeled.stamp, writer_->where().line);
         writer_->recordTimestamp(*line.time, beginsLaunch(peeled));
@@ -193,8 +198,8 @@ void ConsoleReader::read(const ScannedLine& scanned, const Prepared& prepared,
     }
     if (notes.isBanner) {
         releaseStep();
-        writer_->markLaunchBanner(
-            {"first line", line.time, survey_->sawSteps, false, survey_->bannerComesOnce});
+        writer_->markLaunchBanner({LaunchWriter::inferredBanner, line.time, survey_->sawSteps,
+                                   false, survey_->bannerComesOnce});
     }
     const auto matches =
         std::span(prepared.matches).first(notes.endMatch).subspan(notes.firstMatch);

@@ -1,6 +1,7 @@
 #include "core/import/console/framework_reader.h"
 
 #include "core/import/console/hugging_face.h"
+#include "core/import/console/lsf.h"
 #include "core/import/console/megatron.h"
 #include "core/import/console/mlperf.h"
 #include "core/import/console/torchtitan.h"
@@ -8,7 +9,7 @@
 namespace badput {
 
 const FrameworkReaderKind* findFrameworkReader(std::string_view name) {
-    static const std::array kinds{&huggingFaceReader, &megatronReader, &mlperfReader,
+    static const std::array kinds{&huggingFaceReader, &lsfReader, &megatronReader, &mlperfReader,
                                   &torchtitanReader};
     const auto* kind = std::ranges::find(kinds, name, &FrameworkReaderKind::name);
     return kind == kinds.end() ? nullptr : *kind;

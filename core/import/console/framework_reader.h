@@ -35,7 +35,10 @@ public:
     FrameworkReader& operator=(const FrameworkReader&) = delete;
     virtual ~FrameworkReader() = default;
 
-    /// Gets every line first. Returns whether it has dealt with it.
+    /// Gets every line first, without its time. Returns whether it is no output of the job's, so
+    /// that not even its timestamp counts.
+    virtual bool readAside(const ParsedLine& /*line*/) { return false; }
+    /// Gets every other line before the rules do. Returns whether it has dealt with it.
     virtual bool readEarly(const ParsedLine& /*line*/) { return false; }
     /// Gets the lines that hold its markers, after the dialects' rules.
     virtual void readMarked(const ParsedLine& /*line*/) {}

@@ -109,9 +109,11 @@ bool ReportTracker::readStructure(Report& report, std::string_view text, std::in
     } else if (contains(text, joined)) {
         report.stage = Stage::Announced;
     } else if (isHeader || (report.stage != Stage::Frames && contains(text, frame))) {
+        const bool interleaved = report.stage == Stage::Frames && number - report.lastLine < 3;
         if (report.stage != Stage::Announced && !report.quotesTraceback()) {
             begin();
         }
+        report.interleaved = interleaved;
         const std::string_view before = text.substr(0, isHeader ? header : 0);
         if (before.ends_with("] ") || before.ends_with("| ")) {
             report.prefix = before;
@@ -163,7 +165,7 @@ std::optional<ReportTracker::Placed> ReportTracker::read(const ParsedLine& line,
             report.firstLine = number;
         }
         placed.part = report.inThread ? ReportPart::Warning : ReportPart::Exception;
-        placed.raisedIn = report.raisedIn;
+        placed.raisedIn = report.interleaved ? std::string_view() : report.raisedIn;
         placed.afterQuiet = report.afterQuiet;
         report.stage = Stage::Message;
         report.wraps = holds(text, "Traceback (most recent call");
@@ -199,7 +201,7 @@ void ReportTracker::markFault(const ParsedLine& line, std::int64_t number, bool 
 void ReportTracker::Report::serialize(ReaderState& state) {
     auto number = static_cast<std::uint8_t>(stage);
     state(firstLine, lastLine, linesLeft, number, caught, inThread, wraps, afterQuiet, inLibrary,
-          prefix, raisedIn);
+          interleaved, prefix, raisedIn);
     stage = static_cast<Stage>(number);
 }
 

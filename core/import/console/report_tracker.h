@@ -53,6 +53,8 @@ private:
         bool inThread = false;
         bool wraps = false;
         bool afterQuiet = false;
+        bool interleaved =
+            false;             ///< With another process's traceback, so its last frame is unknown.
         bool inLibrary = true; ///< No frame so far is of the program's own code.
         std::string prefix;    ///< That a logger puts before each of its lines.
         std::string raisedIn;

@@ -103,8 +103,9 @@ bool RuleActions::apply(const Dialect& dialect, const Rule& rule, const ScannedL
     }
     switch (rule.kind) {
     case LineKind::Launch:
-        writer_->markLaunchBanner({dialect.name, time, showsSteps_ || dialect.complete,
-                                   dialect.recognise.empty() && !dialect.own});
+        writer_->markLaunchBanner(
+            {rule.once ? rule.pattern.text() : dialect.name, time, showsSteps_ || dialect.complete,
+             dialect.recognise.empty() && !dialect.own && !rule.once, rule.once});
         break;
     case LineKind::Training:
         if (showsSteps_ || dialect.complete) {

@@ -67,6 +67,20 @@ std::vector<const ScannedLine*> bannerCandidates(std::span<const ScannedLine> pr
     return candidates;
 }
 
+/// Without the number of its epoch, a restart near an epoch's end looks like the next epoch. But
+/// that would not print the log's opening lines again word for word.
+bool opensAgain(std::span<const ScannedLine* const> opening, const SampledStep& first,
+                const SampledStep& second) {
+    constexpr std::size_t linesCompared = 5;
+    const auto recurs = [&](const ScannedLine* line) {
+        return std::ranges::count(linesBetween(first, second), line->message(),
+                                  &ScannedLine::message) > 0;
+    };
+    return !second.parsed.step.epoch && second.parsed.step.number < first.parsed.step.number &&
+           opening.size() >= linesCompared &&
+           std::ranges::all_of(opening.first(linesCompared), recurs);
+}
+
 /// The first two lines come again, after an error or a long silence.
 bool startsAgainAfterFailing(std::span<const ScannedLine> lines, const Pattern& banner) {
     const auto shape = [](const ScannedLine& line) {
@@ -139,7 +153,9 @@ Pattern inferLaunchBanner(std::span<const ScannedLine> lines, std::span<const Sa
         std::size_t atOtherTimes = 0;
         for (std::size_t i = 1; i < steps.size(); ++i) {
             if (std::ranges::any_of(linesBetween(steps[i - 1], steps[i]), isBanner)) {
-                ++(goesOn(steps[i - 1], steps[i]) ? atOtherTimes : atRestarts);
+                const bool restarts = !goesOn(steps[i - 1], steps[i]) ||
+                                      opensAgain(candidates, steps[i - 1], steps[i]);
+                ++(restarts ? atRestarts : atOtherTimes);
             }
         }
         // The log's very first words also tell of launches that made no steps.

@@ -96,8 +96,9 @@ void LaunchWriter::markLaunchBanner(const Banner& banner) {
     const bool longAgo = since > longestStartOfLaunch && (banner.time || open_.record.lastProgress);
     // What a rank had buffered comes out when it fails, long after it was printed.
     const bool mayBeLate = open_.hasLauncher && !banner.ofLauncher && !banner.time;
-    if (open_.killed || (again && banner.comesOnce) ||
-        (!mayBeLate && (open_.training || failedSince || longAgo))) {
+    // A logger with two handlers prints each line twice.
+    const bool repeated = again && banner.comesOnce && (!banner.time || since > quickestRestart);
+    if (open_.killed || repeated || (!mayBeLate && (open_.training || failedSince || longAgo))) {
         beginLaunch(banner.time);
     }
     if (open_.banners.try_emplace(std::string(banner.kind), now().value_or(limits::latestTime))
@@ -159,6 +160,28 @@ void LaunchWriter::beginLaunch(std::optional<Time> time) {
         }
     }
     cited_ = true;
+}
+
+void LaunchWriter::addAllocation(LaunchRecord allocation, bool outputFollows) {
+    if (!allocation.begin || !allocation.end || allocation.end < allocation.begin) {
+        return;
+    }
+    allocation.lastLine = line_;
+    open_.record.jobId = outputFollows ? open_.record.jobId : allocation.jobId;
+    open_.stamps.forgetBoundary();
+    ++line_;
+    beginLaunch({});
+    --line_;
+    // Nothing after the record can carry on the launch before it.
+    earlier_->record.lastLine = allocation.where.line - 1;
+    if (earlier_->record.where < allocation.where) {
+        store(*earlier_);
+    }
+    earlier_.reset();
+    open_.record.showsStart = false;
+    open_.record.jobId = outputFollows ? allocation.jobId : "";
+    sink_->facts().launches.push_back(std::move(allocation));
+    ++counts_->records;
 }
 
 void LaunchWriter::beginTraining(std::optional<StepNumber> stepsBefore, std::optional<Time> time) {
@@ -295,6 +318,7 @@ void LaunchWriter::countStep(const LoggedStep& step, StepNumber number) {
     record.kind = LaunchKind::WithProgress;
     record.status = record.status == Status::Completed ? Status::Unknown : record.status;
     ++counts_->records;
+    open_.firstStepLine = record.steps == 1 ? line_ : open_.firstStepLine;
     open_.lastStepLine = line_;
     open_.training = true;
     open_.faultSinceProgress = open_.killed = open_.seemsFinished = false;
@@ -485,7 +509,8 @@ void LaunchWriter::store(OpenLaunch& launch) {
 
 bool LaunchWriter::close(const Path& file, bool evenIfEmpty) {
     dropUnconfirmedStep();
-    if (counts_->records == 0 && !(open_.stamps.begin() && open_.places.anyLabel())) {
+    if (counts_->records == 0 && !(open_.stamps.begin() && open_.places.anyLabel()) &&
+        (open_.banners.empty() || open_.banners.contains(inferredBanner))) {
         if (!evenIfEmpty) {
             return false;
         }

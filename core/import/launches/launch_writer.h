@@ -44,6 +44,7 @@ public:
         bool ofLauncher = false; ///< Of one that starts several ranks.
         bool comesOnce = false;  ///< No other rank prints it too.
     };
+    static constexpr std::string_view inferredBanner = "first line";
     void markLaunchBanner(const Banner& banner);
     /// With `guessed`, the step counts only if the first step line agrees with it.
     void markResume(std::optional<StepNumber> step, std::optional<Time> time, bool guessed = false);
@@ -51,6 +52,8 @@ public:
     void markStepReached(StepNumber step, StepNumber total);
     void beginTraining(std::optional<StepNumber> stepsBefore, std::optional<Time> time);
     void finish(Status status, std::optional<Time> time);
+    /// A scheduler's record of the job whose output ends at this line, or else follows it.
+    void addAllocation(LaunchRecord allocation, bool outputFollows);
     /// Words that usually mean that the job completed.
     void markUsualEnd(bool showsSteps);
 

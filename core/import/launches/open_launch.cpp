@@ -40,6 +40,9 @@ void OpenLaunch::store(RecordSink& sink, const StepStyle& style) {
                                  record.timing == StepTiming::Timestamps && record.showsStart;
         cover(record, {begunBefore ? *record.begin : steps.begin, steps.end});
         record.end = std::max(record.end, timer.now());
+    } else if (record.steps > 0 && record.end && stamps.endLine() < firstStepLine) {
+        // All that is known of these steps is that they came after the last timestamp.
+        record.stepsPlaced = {*record.end, *record.end};
     }
     Facts& facts = sink.facts();
     for (PhaseRecord& phase : pauses.take(record)) {
@@ -59,9 +62,9 @@ void OpenLaunch::store(RecordSink& sink, const StepStyle& style) {
 }
 
 void OpenLaunch::serialize(ReaderState& state) {
-    state(record, stamps, counter, timer, pauses, faults, settings, places, banners, lastStepLine,
-          announced, rankSteps, training, resumed, resumeIsGuessed, startIsCertain, highestNamed,
-          hasLauncher, faultSinceProgress, killed, seemsFinished);
+    state(record, stamps, counter, timer, pauses, faults, settings, places, banners, firstStepLine,
+          lastStepLine, announced, rankSteps, training, resumed, resumeIsGuessed, startIsCertain,
+          highestNamed, hasLauncher, faultSinceProgress, killed, seemsFinished);
     ReaderState::require(record.steps == 0 || record.stepsBefore);
 }
 

@@ -22,6 +22,7 @@ struct OpenLaunch {
     RankPlaces places;
 
     std::map<std::string, Time, std::less<>> banners; ///< When each kind was first seen.
+    std::int64_t firstStepLine = 0;
     std::int64_t lastStepLine = 0;
     std::map<Rank, std::pair<StepNumber, Time>> rankSteps; ///< Each one's last.
     bool training = false;

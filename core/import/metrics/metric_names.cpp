@@ -68,6 +68,8 @@ ChosenMetrics MetricNames::choose() const {
         const int fit = name.ends_with("runtime") ? 2 : 1;
         return fitOfName(NameKind::Evaluation, name) > 0 && !holds(name, "_vs_") ? fit : 0;
     });
+    chosen.alwaysEvaluated =
+        !chosen.loss.empty() && timesLogged(chosen.evaluation) == timesLogged(chosen.loss);
     if (!chosen.evaluation.ends_with("runtime") &&
         2 * timesLogged(chosen.evaluation) > timesLogged(chosen.marker)) {
         chosen.evaluation.clear();

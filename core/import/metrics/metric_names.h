@@ -13,7 +13,8 @@ struct ChosenMetrics {
     std::string step; ///< A better counter than the tracker's own.
     std::string length;
     double secondsPerUnit = 1;
-    std::string evaluation; ///< It is logged after each evaluation.
+    std::string evaluation;       ///< It is logged after each evaluation.
+    bool alwaysEvaluated = false; ///< An evaluation's result comes with each loss.
     CounterUnit counts = CounterUnit::Steps;
 
     /// Takes the value if `name` is the loss or the length.

@@ -305,8 +305,10 @@ void readWandb(Input& input, SourceId source, RecordSink& sink, RecordCounts& co
         inference->where = {source, 0};
         sink.facts().inferences.push_back(*inference);
     } else if (!survey.chosen.marker.empty() && survey.chosen.step.empty()) {
-        sink.facts().inferences.push_back(
-            {{source, 0}, survey.chosen.marker, "step=_step", survey.chosen.counts});
+        // Nobody evaluates after every step, so such rows are those of epochs.
+        const CounterUnit unit =
+            survey.chosen.alwaysEvaluated ? CounterUnit::Epochs : survey.chosen.counts;
+        sink.facts().inferences.push_back({{source, 0}, survey.chosen.marker, "step=_step", unit});
     }
 }
 
