@@ -207,6 +207,33 @@ std::string evaluationOptionOf(const History& history, const Step& step, StepNum
     return {};
 }
 
+bool isTransient(const Detection& detection) {
+    return detection.cause == SlowCause::Pause || detection.cause == SlowCause::AsyncSave ||
+           detection.cause == SlowCause::Warmup;
+}
+
+/// The seconds that each step lost to pauses, saves and warm-ups, by index among the paces.
+std::vector<double> transientCosts(const std::vector<Detection>& episodes, std::size_t paces) {
+    std::vector<double> costs(episodes.empty() ? 0 : paces);
+    for (const Detection& episode : episodes) {
+        for (const auto& [index, cost] : episode.costs) {
+            costs[index] += isTransient(episode) ? cost : 0;
+        }
+    }
+    return costs;
+}
+
+/// A pause inside a lasting slowdown is no part of the usual time that it is compared with.
+Share slowerBy(const Detection& detection, const std::vector<Pace>& paces,
+               std::span<const double> transient) {
+    double usual = 0;
+    for (const auto& [index, cost] : detection.costs) {
+        usual += toSeconds(paces[index].step->each()) - cost -
+                 (isTransient(detection) ? 0 : transient[index]);
+    }
+    return costOf(detection) / std::max(usual, 1e-9);
+}
+
 Finding findingOf(const History& history, const Detection& detection,
                   const std::vector<Pace>& paces) {
     const Step& first = *paces[detection.costs.front().first].step;
@@ -231,13 +258,6 @@ Finding findingOf(const History& history, const Detection& detection,
     finding.worstStep =
         paces[std::ranges::max(detection.costs, {}, [](const auto& c) { return c.second; }).first]
             .step->logged;
-    double lost = 0;
-    double taken = 0;
-    for (const auto& [index, cost] : detection.costs) {
-        lost += cost;
-        taken += toSeconds(paces[index].step->each());
-    }
-    finding.slower = lost / std::max(taken - lost, 1e-9);
     finding.ranks = suspectsOf(history, detection, finding.range.middle());
     for (const Rank rank : finding.ranks) {
         for (const Time time :
@@ -257,9 +277,11 @@ Slowdowns chargeSteps(const History& history, const std::vector<Detection>& epis
     const double noise = episodes.empty() ? 0 : noiseOf(seriesFrom(paces, [](const Pace& pace) {
         return pace.total();
     }));
+    const std::vector<double> transient = transientCosts(episodes, paces.size());
     for (const Detection& episode : episodes) {
-        slowdowns.findings.emplace_back(findingOf(history, episode, paces)).confidence =
-            confidenceOf(episode, noise);
+        Finding& finding = slowdowns.findings.emplace_back(findingOf(history, episode, paces));
+        finding.slower = slowerBy(episode, paces, transient);
+        finding.confidence = confidenceOf(episode, noise);
         for (const auto& cost : episode.costs) {
             ++first[paces[cost.first].step->position];
         }

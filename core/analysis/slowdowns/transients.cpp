@@ -27,6 +27,8 @@ constexpr Margin warmupMargin{2.5, 0.015};
 /// A save says where to look, so less is enough: for one step, and for all such steps together.
 constexpr Margin saveStepMargin{3, 0.03};
 constexpr Margin allSavesMargin{4, 0.01};
+/// Steps whose level is this many times the usual one have a noise of their own.
+constexpr double muchSlower = 1.5;
 /// The neighbours on each side that give a spike's level, and a save's.
 constexpr std::size_t spikeRadius = 4;
 constexpr std::size_t saveRadius = 8;
@@ -49,6 +51,17 @@ using Level = PerEnum<Part, double>;
 
 double sumOf(const Level& level) {
     return level[Part::Work] + level[Part::Data] + level[Part::Transfer];
+}
+
+/// The noise of the steps whose level in `usual` lies above `least`.
+double noiseAbove(double least, std::span<const double> values, std::span<const double> usual) {
+    std::vector<double> slow;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (usual[i] > least) {
+            slow.push_back(values[i]);
+        }
+    }
+    return noiseOf(slow);
 }
 
 class TransientFinder {
@@ -88,9 +101,13 @@ public:
     void findSpikes(Detection& pauses, Detection& stalls, Detection& meetings, std::int64_t ranks) {
         const std::vector<double> values = totals();
         const std::vector<double> usual = runningMedian(values, spikeRadius);
+        // A slow stretch is often uneven too, and its slower steps are no pauses.
+        const double slowLevel = muchSlower * median(evenSample(usual));
+        const double slowNoise = std::max(noise_, noiseAbove(slowLevel, values, usual));
         std::vector<std::pair<std::size_t, Level>> spikes;
         for (std::size_t i = 0; i < values.size() && values.size() > spikeRadius; ++i) {
-            if (values[i] - usual[i] > spikeMargin.above(usual[i], noise_)) {
+            const double noise = usual[i] > slowLevel ? slowNoise : noise_;
+            if (values[i] - usual[i] > spikeMargin.above(usual[i], noise)) {
                 const std::size_t index = regime_.first + i;
                 spikes.emplace_back(index, levelAround({index, index}, spikeRadius));
             }
