@@ -28,6 +28,10 @@ struct Cluster {
         std::optional<double> heldGpuHours;
         const RunSummary* logged = nullptr; ///< Null if only the scheduler tells of it.
 
+        /// A log with only one moment in it, such as that of the job's end, does not say.
+        bool knowsStart() const {
+            return logged == nullptr || logged->window.length() >= shortestKnownLength;
+        }
         /// What its own report counts or, without one, what it held.
         std::optional<double> gpuHours() const {
             return logged != nullptr && logged->gpuHours ? logged->gpuHours : heldGpuHours;

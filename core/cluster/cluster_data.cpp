@@ -24,7 +24,7 @@ JsonValue runJson(const Cluster::Run& run) {
             {"user", text(run.user)},
             {"account", text(run.account)},
             {"job_name", text(run.jobName)},
-            {"start", dateOrNull(run.window.begin)},
+            {"start", run.knowsStart() ? dateOrNull(run.window.begin) : JsonValue()},
             {"end", dateOrNull(run.window.end)},
             {"status", nameOf(run.status)},
             {"gpus", run.gpus > 0 ? JsonValue(run.gpus) : JsonValue()},

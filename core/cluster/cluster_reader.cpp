@@ -20,7 +20,7 @@ namespace badput {
 namespace {
 
 /// Raise it whenever a summary would come out differently for the same report.
-constexpr int summaryVersion = 2;
+constexpr int summaryVersion = 3;
 /// A kernel's line and an incident that lie this close are one fault.
 constexpr Duration sameFault = std::chrono::minutes(10);
 

@@ -30,11 +30,18 @@ std::string compareWeeks(const Cluster& cluster) {
         return {};
     }
     const DayOfRun& last = weeks.back();
+    if (last.day + week < cluster.window.end) {
+        const Time lastWeek = std::chrono::ceil<std::chrono::days>(cluster.window.end) - week;
+        return fmt::format(
+            "The useful time of the seven days from {} is unknown, because no run in "
+            "them shows both its steps and its number of GPUs.",
+            dayOf(lastWeek));
+    }
     const std::string text = fmt::format("In the seven days from {}, {} of the logged GPU time "
                                          "went into training steps that were not lost",
                                          dayOf(last.day), formatPercent(last.kept / last.covered));
     if (weeks.size() < 2 || weeks[weeks.size() - 2].day + week != last.day) {
-        return text + ". No log covers the week before.";
+        return text + ". The figure for the week before is unknown.";
     }
     const DayOfRun& before = weeks[weeks.size() - 2];
     return fmt::format("{}, against {} in the week before.", text,

@@ -27,6 +27,27 @@ DataCell dateCell(Time time) {
                   [&](double /*seconds*/) { return formatTime(time).substr(0, 16); });
 }
 
+/// The name of a bar, such as "Start-up", would read as a failure beside the names of failures.
+std::string titleOfCause(std::string_view cause) {
+    const bool isBar = std::ranges::count(lossBars, cause, &LossBar::title) > 0;
+    return fmt::format("{}{}", isBar ? "Largest loss: " : "", cause);
+}
+
+/// The GPU-hours are said to be those of all the runs only if all of them know theirs.
+std::string describeRunsAndHours(const Totals& totals) {
+    const std::string runs = formatCount(totals.runs, "run");
+    const std::string failed = totals.failed == 0 ? "none" : formatCount(totals.failed);
+    if (!totals.heldGpuHours) {
+        return fmt::format("{} ran on an unknown number of GPUs, and {} failed.", runs, failed);
+    }
+    const std::string hours = formatGpuHours(*totals.heldGpuHours);
+    return totals.withoutGpus == 0
+               ? fmt::format("{} held their GPUs for {}, and {} failed.", runs, hours, failed)
+               : fmt::format("Of {}, {} failed. The GPU time is known for {}, and comes to {}.",
+                             runs, failed, formatCount(totals.runs - totals.withoutGpus, "run"),
+                             hours);
+}
+
 std::string titleOfHost(const HostHistory& host) {
     return host.name.empty() ? "(not named in its log)" : host.name;
 }
@@ -64,13 +85,13 @@ DataTable runTable(const Cluster& cluster, const RunChoice& runs) {
                        return std::array{
                            textCell(titleOfRun(run)),
                            knownCell(run.user),
-                           dateCell(run.window.begin),
+                           dateCell(run.knowsStart() ? run.window.begin : Time()),
                            countCell(run.gpus > 0 ? std::optional(run.gpus) : std::nullopt),
                            textCell(nameOf(run.status)),
                            shareCell(logged != nullptr ? logged->timeGoodput : std::nullopt),
                            amountCell(run.heldGpuHours ? run.heldGpuHours : run.gpuHours()),
                            cellOf(logged != nullptr ? logged->dollars : std::nullopt, formatMoney),
-                           knownCell(run.cause)};
+                           knownCell(titleOfCause(run.cause))};
                    });
 }
 
@@ -98,7 +119,8 @@ DataTable runGroupTable(const std::vector<std::pair<std::string, Totals>>& group
         [grouping](const std::pair<std::string, Totals>& group) {
             const auto& [name, totals] = group;
             const std::string_view unnamed = grouping == RunGrouping::Cause ? "none" : unknownText;
-            return std::array{textCell(name.empty() ? unnamed : name), countCell(totals.runs),
+            const std::string title = grouping == RunGrouping::Cause ? titleOfCause(name) : name;
+            return std::array{textCell(name.empty() ? unnamed : title), countCell(totals.runs),
                               countCell(totals.failed), amountCell(totals.heldGpuHours),
                               shareCell(totals.timeGoodput())};
         });
@@ -130,11 +152,7 @@ DataTable hostEventTable(const std::vector<HostEvent>& events) {
 }
 
 std::string describeTotals(const Totals& totals) {
-    std::string text = fmt::format("{} {}, and {} failed.", formatCount(totals.runs, "run"),
-                                   totals.heldGpuHours ? "held their GPUs for " +
-                                                             formatGpuHours(*totals.heldGpuHours)
-                                                       : "ran on an unknown number of GPUs",
-                                   totals.failed == 0 ? "none" : formatCount(totals.failed));
+    std::string text = describeRunsAndHours(totals);
     text += totals.dollars
                 ? fmt::format(" Those with a known price cost {}.", formatMoney(*totals.dollars))
                 : "";
