@@ -26,21 +26,35 @@ constexpr std::size_t mostToldInFull = 20;
 /// A slowdown that cost less would not change what anyone does.
 constexpr Share leastSlowdownInFull = 0.005;
 
+/// The incidents that the first page explains, in order of time.
+std::vector<const Incident*> explainedIncidents(const Report& report) {
+    const IncidentReport* earlier = earlierFailureOf(report);
+    std::vector incidents{earlier != nullptr ? earlier->incident : nullptr,
+                          report.postMortem->subject};
+    std::erase(incidents, nullptr);
+    return incidents;
+}
+
+void addCause(const Report& report, const Incident& incident, Document& document) {
+    Explanation words = explain(report, incident);
+    const std::string which =
+        report.allIncidents.size() > 1 ? fmt::format("Attempt {}: ", incident.attempt + 1) : "";
+    words.text =
+        joinedSentences({incident.rule == CauseRule::Status && earlierFailureOf(report) == nullptr
+                             ? ""
+                             : which + titleOf(incident) + '.',
+                         fmt::to_string(fmt::join(reasonsFor(report, incident), " "))});
+    words.advice.clear();
+    addExplanation(words, 1, document);
+    if (!incident.note.empty()) {
+        document.emplace_back(Paragraph{"Note: " + incident.note});
+    }
+}
+
 void addWhy(const Report& report, Document& document) {
     Document answer;
-    if (const Incident* incident = report.postMortem->subject) {
-        Explanation words = explain(report, *incident);
-        const std::string which = report.allIncidents.size() > 1
-                                      ? fmt::format("Attempt {}: ", incident->attempt + 1)
-                                      : "";
-        words.text = joinedSentences(
-            {incident->rule == CauseRule::Status ? "" : which + titleOf(*incident) + '.',
-             fmt::to_string(fmt::join(reasonsFor(report, *incident), " "))});
-        words.advice.clear();
-        addExplanation(words, 1, answer);
-        if (!incident->note.empty()) {
-            answer.emplace_back(Paragraph{"Note: " + incident->note});
-        }
+    for (const Incident* incident : explainedIncidents(report)) {
+        addCause(report, *incident, answer);
     }
     if (const std::string losses =
             joinedSentences({whereTimeWent(report), describeStep(report).finding});
@@ -67,13 +81,22 @@ std::string describeUnseenEnds(const Report& report) {
                      count == 1 ? "one attempt" : "each of " + formatCount(count, "attempt"));
 }
 
+std::vector<std::string> howSureOfCauses(const Report& report) {
+    const std::vector<const Incident*> incidents = explainedIncidents(report);
+    std::vector<std::string> sentences;
+    sentences.reserve(incidents.size());
+    for (const Incident* incident : incidents) {
+        sentences.push_back(
+            (incidents.size() > 1 ? fmt::format("Attempt {}: ", incident->attempt + 1) : "") +
+            (incident->corrected() ? "The cause is the one that the user gave."
+                                   : describeConfidence(*incident)));
+    }
+    return sentences;
+}
+
 std::string howSure(const Report& report) {
     const Incident* incident = report.postMortem->subject;
-    std::vector<std::string> sentences;
-    if (incident != nullptr) {
-        sentences.push_back(incident->corrected() ? "The cause is the one that the user gave."
-                                                  : describeConfidence(*incident));
-    }
+    std::vector<std::string> sentences = howSureOfCauses(report);
     const auto isEstimated = [](const Attempt& attempt) { return attempt.estimated(); };
     if (report.paid.bounds && report.postMortem->lastStep) {
         sentences.push_back(
@@ -271,8 +294,10 @@ std::string defaultTitle(const Report& report) {
 } // namespace
 
 ReportEdits unedited(const Report& report) {
-    return {defaultTitle(report), joinedSentences({whatHappened(report), whatIsSaved(report)}),
-            proposedActions(report)};
+    return {
+        defaultTitle(report),
+        joinedSentences({whatHappened(report), whatIsSaved(report), describeLargeSlowdown(report)}),
+        proposedActions(report)};
 }
 
 Document writePostMortem(const Report& report, const std::string& title) {

@@ -11,6 +11,7 @@ namespace badput {
 namespace {
 
 constexpr std::size_t mostPointsDrawn = 200;
+constexpr std::size_t longestNameDrawn = 48;
 /// Of the costliest point's time. Tiny operators lie far from all others, and would stretch the
 /// axes.
 constexpr Share leastTimeDrawn = 0.01;
@@ -97,7 +98,10 @@ Figure rooflineFigure(const Report& report, const std::vector<RooflinePoint>& po
                                                          point.flopsPerSecond() / 1e12);
     }
     std::erase_if(plot.series, [](const Plot::Series& series) { return series.points.empty(); });
+    std::string caption = "A dot is one operator with one set of shapes";
     if (!points.empty()) {
+        // Beside its dot, the name would cover other dots.
+        caption += ". Most time: " + shortened(points.front().site->operatorName, longestNameDrawn);
         plot.marks.push_back({"Most time", across.front(), points.front().flopsPerSecond() / 1e12});
         const Roof roof(report, points.front().site->activity);
         const std::string name = fmt::format(
@@ -116,8 +120,7 @@ Figure rooflineFigure(const Report& report, const std::vector<RooflinePoint>& po
             plot.limit = {name, *roof.flopsPerSecond / 1e12};
         }
     }
-    return {"roofline", "How near each operator comes to the GPU's limits",
-            "A dot is one operator with one set of shapes", plot};
+    return {"roofline", "How near each operator comes to the GPU's limits", caption, plot};
 }
 
 } // namespace badput

@@ -66,9 +66,12 @@ void addIncidentSection(const Report& report, Document& document) {
     TextTable table{{{"Attempt", "Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "rlllrr"};
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = *entry.incident;
+        const bool timeKnown = isWallClock(incident.time)
+                                   ? !report.history->attempts[incident.attempt].gapUnknown
+                                   : report.length().has_value();
         table.rows.push_back(
             {std::to_string(incident.attempt + 1),
-             report.length() ? formatTime(incident.time) : std::string(unknownText),
+             timeKnown ? formatTime(incident.time) : std::string(unknownText),
              fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
              shortened(titleOf(incident), 70), orUnknown(entry.lostTime(), formatDuration),
              describeRecovery(report, incident)});

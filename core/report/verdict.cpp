@@ -2,6 +2,7 @@
 
 #include "core/model/text.h"
 #include "core/model/units.h"
+#include "core/report/document_parts.h"
 #include "core/words/incidents.h"
 #include "core/words/phrases.h"
 #include "core/words/run_summary.h"
@@ -38,10 +39,27 @@ std::string describeHost(const Incident& incident) {
     }
     const bool ofProgram = incident.lasts == Persistence::Persistent && !incident.corrected() &&
                            !isHardware(incident.category) && incident.category != Category::Storage;
-    return !incident.host.empty() && ofProgram
+    return !incident.host.empty() && (ofProgram || isErrorOfProgram(incident))
                ? fmt::format("It happened on {}, but nothing suggests that the host is faulty.",
                              incident.host)
                : incident.host;
+}
+
+std::string describeCause(const Report& report, const Incident& incident) {
+    const Fault* fault = report.history->attempts[incident.attempt].cause;
+    return fault != nullptr ? fmt::format("{} ({})", shortened(fault->record.message, 160),
+                                          formatPlace(report.fileOf(fault->record.where.source),
+                                                      fault->record.where.line))
+                            : fmt::to_string(fmt::join(reasonsFor(report, incident), " "));
+}
+
+std::string describeEarlier(const Report& report, const IncidentReport& entry) {
+    const Incident& incident = *entry.incident;
+    const std::string cause = describeCause(report, incident);
+    return joinedSentences(
+        {cause.ends_with('.') ? cause : cause + '.',
+         entry.lostKnown ? fmt::format("It cost {}.", formatDuration(entry.lost.time)) : "",
+         incident.corrected() ? "" : describeConfidence(incident)});
 }
 
 } // namespace
@@ -57,7 +75,7 @@ std::string Verdict::text() const {
 Verdict verdictOf(const Report& report) {
     const PostMortem& found = *report.postMortem;
     Verdict verdict{printable(whatHappened(report)), {}};
-    const auto add = [&](const char* name, const std::string& value) {
+    const auto add = [&](const std::string& name, const std::string& value) {
         if (!value.empty()) {
             verdict.facts.emplace_back(name, value);
         }
@@ -67,18 +85,21 @@ Verdict verdictOf(const Report& report) {
         return verdict;
     }
     const Incident& incident = *found.subject;
-    const Fault* fault = report.history->attempts[incident.attempt].cause;
-    add("Cause", fault != nullptr
-                     ? fmt::format("{} ({})", shortened(fault->record.message, 160),
-                                   formatPlace(report.fileOf(fault->record.where.source),
-                                               fault->record.where.line))
-                     : fmt::to_string(fmt::join(reasonsFor(report, incident), " ")));
+    // The reader of a run that is down needs the failure that keeps it down, and no other.
+    const IncidentReport* earlier = found.ended ? nullptr : earlierFailureOf(report);
+    if (earlier != nullptr) {
+        add(fmt::format("Attempt {}", earlier->incident->attempt + 1),
+            describeEarlier(report, *earlier));
+    }
+    add(earlier != nullptr ? fmt::format("Attempt {}", incident.attempt + 1) : "Cause",
+        describeCause(report, incident));
     add("How sure", incident.corrected() ? "" : describeConfidence(incident));
     add("Host", describeHost(incident));
     add("Checkpoint", whatIsSaved(report));
     add("Hosts to exclude", found.exclude.empty() ? "" : excludeOption(found.exclude));
     add("Restart", whatARestartDoes(report));
     add("What to do", found.ended ? adviceOn(report, incident) : "");
+    add("Slowdown", describeLargeSlowdown(report));
     return verdict;
 }
 

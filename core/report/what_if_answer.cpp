@@ -195,6 +195,14 @@ void addInterval(const Report& report, Answer& answer) {
         formatCount(report.reliability.randomFailures, "failure"), formatDuration(model->young()),
         formatDuration(model->daly()),
         model->present ? " The run saves every " + formatDuration(*model->present) + "." : "")});
+    if (const auto others = report.reliability.failures - report.reliability.randomFailures;
+        others > 0) {
+        answer.document.emplace_back(Paragraph{fmt::format(
+            "That rate leaves out {} that did not come by chance, such as a bug or a full disk. "
+            "Counting all of them, the mean time to failure is {}.",
+            formatCount(others, "failure"),
+            orUnknown(report.reliability.meanTimeToFailure, formatDuration))});
+    }
     answer.document.emplace_back(intervalCurve(*model));
     answer.json["checkpoint_interval"] = {{"save_seconds", toSeconds(model->saveCost)},
                                           {"mttf_seconds", toSeconds(model->betweenFailures)},

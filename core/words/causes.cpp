@@ -135,9 +135,12 @@ std::string describePlace(const Incident& incident, const Attempt& attempt) {
                : "";
 }
 
-std::string describeRecurrence(const Incident& incident) {
+std::string describeRecurrence(const Incident& incident, const Attempt& attempt) {
     switch (incident.recurrence) {
     case Recurrence::SameStep:
+        if (!attempt.lastStep()) {
+            return "Another attempt hung in the same collective, so this is unlikely to be chance.";
+        }
         return isHardware(incident.category)
                    ? "Another attempt failed in the same way."
                    : "Another attempt failed in the same way after the same step, which points at "
@@ -228,9 +231,10 @@ std::string_view titleOfStop(Status status) {
 
 std::vector<std::string> reasonsFor(const Report& report, const Incident& incident) {
     const Incident& found = incident.found();
-    std::vector<std::string> reasons{
-        describeRule(found), describePlace(found, report.history->attempts[found.attempt]),
-        found.dumps != nullptr ? describeHang(*found.dumps) : "", describeRecurrence(found)};
+    const Attempt& attempt = report.history->attempts[found.attempt];
+    std::vector<std::string> reasons{describeRule(found), describePlace(found, attempt),
+                                     found.dumps != nullptr ? describeHang(*found.dumps) : "",
+                                     describeRecurrence(found, attempt)};
     std::erase(reasons, "");
     return reasons;
 }
@@ -299,8 +303,8 @@ std::string adviceOn(const Report& report, const Incident& incident) {
     const bool changed = std::ranges::any_of(
         first.retries, [](const Retry& retry) { return !retry.changes.empty(); });
     if (found.planned && !report.history->attempts[found.attempt].lastStep()) {
-        return "Nothing here shows how far the job got. Open its own log too, to see whether work "
-               "was lost.";
+        return "Nothing here shows how far the job got, or whether work was lost. If it logs its "
+               "steps in another file, open that too.";
     }
     if (isOpen && found.status == Status::Timeout && !run.nearlyDone && run.totalSteps &&
         run.lastStep == run.totalSteps) {

@@ -102,10 +102,15 @@ struct CaveatWriter {
         return sentences.at(plain);
     }
     std::string operator()(const caveat::SilentLog& log) const {
+        // Few clusters let a job run this long at all, let alone without a line of output.
+        constexpr Duration longestLivingSilence = std::chrono::days(7);
         return fmt::format(
-            "The log just stops{}. The job may still be running or may be dead, so the time since "
-            "then is not counted. If it is dead, say so (`--set dead=true`).",
-            log.silence ? ", and has been silent for " + formatDuration(*log.silence) : "");
+            "The log just stops{}. {} is not counted. If it is dead, say so (`--set dead=true`).",
+            log.silence ? ", and has been silent for " + formatDuration(*log.silence) : "",
+            log.silence > longestLivingSilence
+                ? "The job is probably dead, unless this is an old copy of its log. The time since "
+                  "then"
+                : "The job may still be running or may be dead, so the time since then");
     }
     std::string operator()(const caveat::ImpossibleMfu& impossible) const {
         return fmt::format(

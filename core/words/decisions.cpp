@@ -23,10 +23,10 @@ std::string describePolicy(const Report& report, const Policy& policy) {
         return fmt::format("Restart the job automatically, within {} minutes of a failure.",
                            policy.value / std::chrono::minutes(1));
     case Policy::Kind::SaveEvery:
-        return fmt::format(
-            "Save a checkpoint every {}, which is best if the job goes on failing once in {}.",
-            formatRoughly(policy.value),
-            orUnknown(report.reliability.meanTimeToRandomFailure, formatRoughly));
+        return fmt::format("Save a checkpoint every {}, which is best if the job goes on failing "
+                           "by chance once in {}.",
+                           formatRoughly(policy.value),
+                           orUnknown(report.reliability.meanTimeToRandomFailure, formatRoughly));
     case Policy::Kind::SaveInBackground: break;
     }
     return fmt::format(

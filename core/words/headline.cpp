@@ -108,8 +108,11 @@ std::vector<HeadlineFigure> headlineFigures(const Report& report) {
                                : ""});
     }
     addPace(report, figures);
-    figures.push_back({report.reliability.interruptions == 1 ? "Interruption" : "Interruptions",
-                       formatCount(report.reliability.interruptions)});
+    // A log that shows neither a step nor an end may hide its interruptions as well.
+    if (const auto count = report.reliability.interruptions;
+        count > 0 || report.postMortem->lastStep || !report.silentSince) {
+        figures.push_back({count == 1 ? "Interruption" : "Interruptions", formatCount(count)});
+    }
     if (paid.goodput.time) {
         figures.push_back(amountFigure(report, "Not training", paid.notTraining));
     } else if (report.knowsHeld()) {

@@ -81,9 +81,12 @@ void citeIncident(const Incident& incident, const Attempt& attempt, Explanation&
 
 std::string placeOf(const Incident& incident) {
     constexpr std::size_t longestList = 24;
+    // A host in the title of a bug would read as its cause.
+    const bool isBug = isErrorOfProgram(incident) && incident.lasts == Persistence::Persistent;
+    std::string host = isBug ? "" : incident.host;
     if (incident.ranks.empty() || incident.host != incident.found().host ||
-        (!incident.host.empty() && incident.found().category != Category::Hang)) {
-        return incident.host;
+        (!host.empty() && incident.found().category != Category::Hang)) {
+        return host;
     }
     const std::string ranks = formatRanks(incident.ranks);
     return ranks.size() > longestList ? formatCount(std::ssize(incident.ranks), "rank") : ranks;
@@ -121,6 +124,11 @@ std::string_view titleOf(FailureGroup group) {
     static constexpr std::array<std::string_view, countOf<FailureGroup>> titles{
         "GPU", "Software", "Network", "Maintenance", "Host", "Unknown"};
     return titles.at(indexOf(group));
+}
+
+bool isErrorOfProgram(const Incident& incident) {
+    return incident.rule == CauseRule::Exception && incident.category == Category::Software &&
+           !incident.otherwise && !incident.corrected();
 }
 
 std::string titleOf(const Incident& incident) {

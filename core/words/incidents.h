@@ -10,6 +10,8 @@ std::string_view titleOf(FailureGroup group);
 /// Its title without the place.
 std::string kindOf(const Incident& incident);
 
+/// Whether it is an exception of the program, for which nothing suggests that its host is to blame.
+bool isErrorOfProgram(const Incident& incident);
 /// "GPU fell off the bus on node7"
 std::string titleOf(const Incident& incident);
 /// Whether its time comes from an error or a last step that has no timestamp.

@@ -19,7 +19,8 @@ std::string describeSteps(const StepCounts& steps) {
         return steps.seen ? "none" : "unknown, since the logs show none that can be read";
     }
     return fmt::format(
-        "{}{}{}: {}{}", steps.first == steps.last ? "" : formatCount(*steps.first) + " to ",
+        "{}{}{}: {}{}",
+        steps.first == steps.last ? "only step " : formatCount(*steps.first) + " to ",
         formatCount(*steps.last), steps.total ? " of " + formatCount(*steps.total) : "",
         steps.discardedKnown ? fmt::format("{} kept, {} discarded", formatCount(steps.kept),
                                            formatCount(steps.discarded))
@@ -61,6 +62,15 @@ std::string describeLoggedFigures(const LoggedFigures& logged) {
             fmt::format("at most {} GiB of GPU memory", formatAmount(*logged.peakMemoryGib)));
     }
     return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// The checkpoint interval is planned with this figure, so it is given where it differs.
+std::string describeRandomFailures(const Reliability& reliability) {
+    const auto time = reliability.meanTimeToRandomFailure;
+    return time && reliability.randomFailures < reliability.failures
+               ? fmt::format("; {} for the {} that may have come by chance", formatDuration(*time),
+                             formatCount(reliability.randomFailures, "failure"))
+               : "";
 }
 
 std::vector<std::string> costsOf(const Report& report, const Amount& amount) {
@@ -248,7 +258,8 @@ std::vector<std::pair<std::string, std::string>> keyFigures(const Report& report
     }
     if (const auto time = report.reliability.meanTimeToFailure;
         time && report.reliability.failures > 1) {
-        figures.emplace_back("Mean time to failure", formatDuration(*time));
+        figures.emplace_back("Mean time to failure",
+                             formatDuration(*time) + describeRandomFailures(report.reliability));
     }
     if (const auto time = report.reliability.meanTimeToRecovery) {
         figures.emplace_back("Mean recovery", formatDuration(*time));

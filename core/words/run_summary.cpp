@@ -25,6 +25,8 @@ constexpr Share leastShareTold = 0.01;
 constexpr Duration leastTimeTold = std::chrono::minutes(1);
 /// Every run starts up and evaluates, so these are worth an action only where they take this much.
 constexpr Share leastRoutineShare = 0.1;
+/// A smaller slowdown would only distract from a failure.
+constexpr Share leastShareBesideFailure = 0.05;
 
 std::string atLastStep(const Report& report) {
     const PostMortem& run = *report.postMortem;
@@ -34,8 +36,12 @@ std::string atLastStep(const Report& report) {
     // A run that counts from 0 completes one below its total, and did not stop short.
     const bool endsOneBelow = report.history->attempts.back().status == Status::Completed &&
                               *run.lastStep + 1 == run.totalSteps;
+    const bool countsFromZero = endsOneBelow && report.steps.first == 0;
     return " at " +
-           describeStepOf(report, *run.lastStep, endsOneBelow ? std::nullopt : run.totalSteps);
+           describeStepOf(report, *run.lastStep, endsOneBelow ? std::nullopt : run.totalSteps) +
+           (countsFromZero
+                ? fmt::format(" (the last of {}, counted from 0)", formatCount(*run.lastStep + 1))
+                : "");
 }
 
 std::string whenOf(const Report& report, const Incident& incident) {
@@ -55,18 +61,12 @@ std::string howOften(std::size_t count) {
     return count == 2 ? "twice" : fmt::format("{} times", count);
 }
 
-/// The failure that cost most, of those whose cause differs from the last one's. It is told first,
-/// because what follows the verdict's sentences is about the last.
+/// It is told first, because what follows the verdict's sentences is about the last failure.
 std::string describeEarlierFailure(const Report& report) {
-    const Incident* last = report.postMortem->subject;
-    for (const IncidentReport* entry : costliestIncidents(report, report.incidents.size())) {
-        const Incident& incident = *entry->incident;
-        if (last != nullptr && incident.attempt < last->attempt && !incident.planned &&
-            !incident.isUnexplained() && kindOf(incident) != kindOf(*last)) {
-            return fmt::format(" Attempt {} failed{}.", incident.attempt + 1, becauseOf(incident));
-        }
-    }
-    return {};
+    const IncidentReport* earlier = earlierFailureOf(report);
+    return earlier == nullptr ? ""
+                              : fmt::format(" Attempt {} failed{}.", earlier->incident->attempt + 1,
+                                            becauseOf(*earlier->incident));
 }
 
 std::string describeEnd(const Report& report) {
@@ -105,13 +105,14 @@ const char* whichIsSubject(const Report& report) {
     return subject->planned ? "of them" : failure;
 }
 
-std::string describeMainSlowdown(const Report& report) {
+std::string describeMainSlowdown(const Report& report, Share least) {
     const auto costliest = costliestSlowdowns(report, 1);
-    if (costliest.empty() || report.paid.shareOf(costliest.front()->lost) < leastShareTold) {
+    if (costliest.empty() || report.paid.shareOf(costliest.front()->lost) < least) {
         return {};
     }
-    return fmt::format(" It lost {} to a slowdown. {}.",
-                       formatDuration(costliest.front()->lost.time),
+    const Amount& lost = costliest.front()->lost;
+    return fmt::format("lost {} to a slowdown, which is {} of the time. {}.",
+                       formatDuration(lost.time), formatPercent(report.paid.shareOf(lost)),
                        titleOf(*costliest.front()->finding));
 }
 
@@ -243,8 +244,8 @@ std::string whatHappened(const Report& report) {
     std::string text = completed
                            ? fmt::format("The run completed{}{}.", atLastStep(report),
                                          run.subject == nullptr ? " without an interruption" : "")
-                           : fmt::format("The logs stop{} with no error and no end, so the job may "
-                                         "still be running or may have been killed.",
+                           : fmt::format("The logs stop{} with no error and no end, so they do not "
+                                         "show whether the job was killed or went on.",
                                          atLastStep(report));
     if (run.lossNotFiniteSince) {
         text += fmt::format(" The loss has been NaN or infinite since {}.",
@@ -259,7 +260,28 @@ std::string whatHappened(const Report& report) {
                             howOften(report.allIncidents.size()), describeEarlierFailure(report),
                             whichIsSubject(report), titleOf(*run.subject));
     }
-    return run.subject != nullptr ? text : text + describeMainSlowdown(report);
+    const std::string slowdown = describeMainSlowdown(report, leastShareTold);
+    return run.subject != nullptr || slowdown.empty() ? text : text + " It " + slowdown;
+}
+
+const IncidentReport* earlierFailureOf(const Report& report) {
+    const Incident* last = report.postMortem->subject;
+    const IncidentReport* costliest = nullptr;
+    for (const IncidentReport& entry : report.incidents) {
+        const Incident& incident = *entry.incident;
+        if (last != nullptr && incident.attempt < last->attempt && !incident.planned &&
+            !incident.isUnexplained() && kindOf(incident) != kindOf(*last) &&
+            (costliest == nullptr || entry.lost.weight > costliest->lost.weight)) {
+            costliest = &entry;
+        }
+    }
+    return costliest;
+}
+
+std::string describeLargeSlowdown(const Report& report) {
+    const std::string slowdown = describeMainSlowdown(report, leastShareBesideFailure);
+    return report.postMortem->subject == nullptr || slowdown.empty() ? ""
+                                                                     : "The run also " + slowdown;
 }
 
 std::string whatIsSaved(const Report& report) {
@@ -290,7 +312,11 @@ std::string whatIsSaved(const Report& report) {
 std::string whatItCost(const Report& report) {
     const Paid& paid = report.paid;
     if (!report.knowsHeld()) {
-        return "The records do not show how long the job ran, so its cost is unknown.";
+        return report.length()
+                   ? fmt::format("The records span {}, but the job may have run for longer, so its "
+                                 "cost is unknown.",
+                                 formatDuration(*report.length()))
+                   : "The records do not show how long the job ran, so its cost is unknown.";
     }
     std::string text = fmt::format("{} for {}.{}",
                                    paid.billing == Billing::Allocation ? "The job held its GPUs"
@@ -371,8 +397,8 @@ std::vector<ActionItem> proposedActions(const Report& report) {
                                      describeStepOf(report, *run.lossNotFiniteSince, {}))});
     }
     if (report.silentSince && !run.ended) {
-        items.push_back({"Check whether the job is still running. If it is not, the scheduler's "
-                         "record of it (sacct, or kubectl describe pod) should say why it ended."});
+        items.push_back({"Look up the scheduler's record of the job (sacct, or kubectl describe "
+                         "pod), which should say whether it has ended, and why."});
     }
     if (!run.exclude.empty()) {
         items.push_back({fmt::format("Keep the next job off {}. For Slurm: {}",

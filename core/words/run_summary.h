@@ -9,6 +9,13 @@ namespace badput {
 /// How the run ended and how far it got. Like the next, it is of the whole run.
 std::string whatHappened(const Report& report);
 
+/// The costliest failure before the one that the verdict is about, of those with another cause that
+/// is known; or null.
+const IncidentReport* earlierFailureOf(const Report& report);
+
+/// A slowdown that is large enough to be told beside a failure; or empty.
+std::string describeLargeSlowdown(const Report& report);
+
 /// Which step a restart would begin from, and what that loses; empty if the run completed.
 std::string whatIsSaved(const Report& report);
 

@@ -53,9 +53,7 @@ std::pair<std::string, const char*> wordsOfJob(const Finding& finding) {
         return {
             "Slower steps after checkpoint saves",
             "Each came straight after a save or ran beside one, so this is a cost of checkpoints."};
-    case SlowCause::Pause:
-        return {"Pauses" + when,
-                "The records do not show why; garbage collection and logging are common reasons."};
+    case SlowCause::Pause: return {"Pauses" + when, "The records do not show why."};
     case SlowCause::DataStall:
         return {"Late batches" + when, "The wait for data grew, and on no particular rank."};
     case SlowCause::Network:

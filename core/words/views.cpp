@@ -38,7 +38,8 @@ std::string describeSamples(const Heatmap& heatmap, const SampleView& view) {
     const std::string rows = formatCount(static_cast<std::int64_t>(heatmap.rowsInAll),
                                          view.ofGpus ? "GPU" : nameOf(heatmap.grouping));
     if (!view.shaded) {
-        return fmt::format("{}. A mark shows when one reported a fault. {}", rows,
+        return fmt::format("{}{}. A mark shows when one reported a fault. {}", rows,
+                           view.lacksHosts ? ", and perhaps others" : "",
                            whatGivesRanks(view.sources));
     }
     const bool folded = heatmap.rowsPerBand > 1 || heatmap.grouping == Grouping::ByHost;

@@ -230,7 +230,7 @@ private slots:
     }
 
     void aLogThatJustStopsLeavesSomethingToDoAndADoubt() {
-        VERIFY_CONTAINS(postMortemOf(loopLines(1, 20)), "Check whether the job is still running.");
+        VERIFY_CONTAINS(postMortemOf(loopLines(1, 20)), "which should say whether it has ended");
         const std::string text =
             postMortemOf(loopLines(1, 20) + loopLines(11, 40, 7200) + "Training finished.\n");
         VERIFY_CONTAINS(text, "for a reason that the logs do not show.");

@@ -207,6 +207,8 @@ private slots:
         const TraceSelection all = selected(*run);
         const auto points = rooflinePoints(all.data->work.sites(), all.sums.bySite);
         const Plot plot = std::get<Plot>(rooflineFigure(run->report(), points).chart);
+        VERIFY_CONTAINS(rooflineFigure(run->report(), points).units,
+                        "Most time: " + std::string(points.front().site->operatorName));
         COMPARE_NEAR(plot.series.at(0).points.at(0).first, 146.29, 0.01);
         COMPARE_NEAR(plot.series.at(1).points.at(1).first, 989 / 3.35, 0.2);
     }

@@ -25,6 +25,30 @@ Bounds<double> rateBounds(double count) {
     return {quantile(count, -1.645) / count, quantile(count + 1, 1.645) / count};
 }
 
+/// Whether both are failures of one category, and no step came between them.
+bool repeats(const History& history, const Incident& first, const Incident& second) {
+    const auto between =
+        std::span(history.attempts).subspan(first.attempt + 1, second.attempt - first.attempt);
+    return first.category == second.category &&
+           std::ranges::none_of(
+               between, [](const Attempt& attempt) { return attempt.lastStep().has_value(); });
+}
+
+/// Whether it is known to come back, or repeats the failure before it, or is repeated by the next.
+bool comesBack(const Report& report, const IncidentReport& entry) {
+    const Incident& incident = *entry.incident;
+    if (incident.lasts != Persistence::Unknown) {
+        return incident.lasts == Persistence::Persistent;
+    }
+    const auto earlier = report.allIncidents.first(entry.index);
+    const auto later = report.allIncidents.subspan(entry.index + 1);
+    const auto previous =
+        std::ranges::find(earlier.rbegin(), earlier.rend(), false, &Incident::planned);
+    const auto next = std::ranges::find(later, false, &Incident::planned);
+    return (previous != earlier.rend() && repeats(*report.history, *previous, incident)) ||
+           (next != later.end() && repeats(*report.history, incident, *next));
+}
+
 class Replay {
 public:
     Replay(const Report& report, const Changes& changes) : report_(&report), changes_(&changes) {
@@ -184,8 +208,8 @@ private:
             if (changes_->spareGpus && isHardware(failure.entry->incident->category)) {
                 limit(failure, std::array{Down, Queued}, {});
             }
-            const bool returns = failure.entry->incident->lasts == Persistence::Persistent;
-            if (changes_->restart && !(returns && changes_->restartOnlyIfItHelps)) {
+            if (changes_->restart &&
+                !(changes_->restartOnlyIfItHelps && comesBack(*report_, *failure.entry))) {
                 limit(failure, restartBars, *changes_->restart);
             }
         }

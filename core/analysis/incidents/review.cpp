@@ -136,6 +136,25 @@ void findSameStep(const History& history, std::vector<Incident>& incidents) {
     }
 }
 
+/// Where no step can be read, the number of the collective shows how far a job that hung had got.
+void findSameCollective(const History& history, std::vector<Incident>& incidents) {
+    std::map<std::pair<std::string, std::int64_t>, std::vector<Incident*>> byCollective;
+    for (Incident& incident : incidents) {
+        if (incident.category != Category::Hang || incident.waits.empty() ||
+            history.attempts[incident.attempt].lastStep()) {
+            continue;
+        }
+        if (const auto& pending = incident.waits.front().operation; pending && pending->sequence) {
+            byCollective[{pending->operation, *pending->sequence}].push_back(&incident);
+        }
+    }
+    for (const auto& [collective, hangs] : byCollective) {
+        for (Incident* hang : hangs) {
+            hang->recurrence = hangs.size() > 1 ? Recurrence::SameStep : hang->recurrence;
+        }
+    }
+}
+
 /// Whether anything that the attempt was started with is known.
 bool listsOptions(const History& history, const Attempt& attempt) {
     const LoggedAttempt* logged = history.assembly->attemptAt(attempt.range.middle());
@@ -184,7 +203,9 @@ Persistence persistenceOf(const History& history, const Incident& incident, cons
         }
         expected = !again || next->host == incident.host ? Persistence::OnHost : expected;
     }
-    const bool gotPast = !later.empty() && step && later.front().lastStep() > step;
+    // An attempt that ended for no known reason may have been stopped in order to change something.
+    const bool gotPast = incident.category != Category::Unknown && !later.empty() && step &&
+                         later.front().lastStep() > step;
     return expected == Persistence::Unknown && gotPast ? Persistence::Transient : expected;
 }
 
@@ -243,6 +264,7 @@ std::optional<LossAlarm> findLossAlarm(const Attempt& attempt) {
 
 std::vector<Incident> reviewed(const History& history, std::vector<Incident> incidents) {
     findSameStep(history, incidents);
+    findSameCollective(history, incidents);
     findSameHost(history, incidents);
     findRetries(history, incidents);
     for (Incident& incident : incidents) {

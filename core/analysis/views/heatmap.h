@@ -59,7 +59,8 @@ struct SampleView {
 
     bool shaded =
         false; ///< Otherwise nothing is sampled, and a cell shows only that the host was in use.
-    bool ofGpus = false; ///< Its rows are GPUs whose ranks are not known.
+    bool ofGpus = false;     ///< Its rows are GPUs whose ranks are not known.
+    bool lacksHosts = false; ///< The hosts of some attempt are not known.
     bool trustsClocks = false;
     std::span<const Source> sources; ///< They decide what would give ranks.
     std::vector<Mark> faults;

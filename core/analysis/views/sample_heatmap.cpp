@@ -85,7 +85,7 @@ public:
         }
         if (!values.empty()) {
             heatmap_->measure = measure.measure;
-            fitScale(measure, std::move(values));
+            fitScale(measure, std::move(values), devices.size() == 1);
         }
     }
 
@@ -102,6 +102,7 @@ public:
                 hosts.push_back(history_->ranks.hostOf(rank, attempt.range.middle()));
             }
             std::erase(hosts, "");
+            heatmap_->sampled->lacksHosts |= hosts.empty();
             for (const std::string& host : hosts) {
                 HeatBand& row = rows_[firstKeyOf(host)];
                 for (std::size_t bin = 0; bin < telemetryBins && !heatmap_->sampled->shaded;
@@ -208,7 +209,7 @@ private:
         kept = std::isnan(kept) || (highIsBad_ ? value > kept : value < kept) ? value : kept;
     }
 
-    void fitScale(const SampledMeasure& measure, std::vector<float> values) {
+    void fitScale(const SampledMeasure& measure, std::vector<float> values, bool alone) {
         // Some tools give a utilisation in percent and others as a fraction.
         const float scale =
             measure.measure == Measure::Utilisation && std::ranges::max(values) <= 1 ? 100 : 1;
@@ -222,6 +223,10 @@ private:
         const float worst = scale * quantileInPlace(values, highIsBad_ ? 1 - oddShare : oddShare);
         heatmap_->worst =
             highIsBad_ ? std::max(worst, usual + least) : std::min(worst, usual - least);
+        // A device without peers cannot stand out, so its scale shows how it changed over time.
+        if (alone) {
+            heatmap_->usual = scale * quantileInPlace(values, highIsBad_ ? oddShare : 1 - oddShare);
+        }
         heatmap_->sampled->shaded = true;
     }
 
