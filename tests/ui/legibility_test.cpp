@@ -174,6 +174,34 @@ private slots:
         QVERIFY(!find<QWidget>("incidentCost")->isVisible());
     }
 
+    void aLongWordInTheVerdictIsNotCut() {
+        Log log;
+        log.start(0).steps(0, 1, 5).fault(700, "Watchdog caught collective operation timeout");
+        QVERIFY(open(folder->write("a.jsonl", log.end(710, "failed").text())));
+        const QString word = "(TORCH_NCCL_DUMP_ON_TIMEOUT=1,";
+        const auto labels = find<QFrame>("card")->findChildren<QLabel*>();
+        const auto label = std::ranges::find_if(
+            labels, [&](const QLabel* one) { return one->text().contains(word); });
+        QVERIFY(label != labels.end());
+        QTRY_VERIFY((*label)->width() >= (*label)->fontMetrics().horizontalAdvance(word));
+    }
+
+    void theCostliestIncidentsComeFirstAndCanBeToldApart() {
+        Log log;
+        for (int attempt = 0; attempt < 14; ++attempt) {
+            const double start = attempt * 1000;
+            log.start(start).steps(start, 1, 5).end(start + 999, "failed");
+        }
+        QVERIFY(open(folder->write(
+            "a.jsonl", log.start(14'500).steps(14'500, 1, 60).end(15'100, "completed").text())));
+        const auto links = find<QWidget>("sideContent")->findChildren<QPushButton*>();
+        const auto first = std::ranges::find_if(links, [](const QPushButton* link) {
+            return link->accessibleName().contains("Unknown cause");
+        });
+        QVERIFY(first != links.end());
+        QCOMPARE((*first)->accessibleName(), "Attempt 14: Unknown cause");
+    }
+
     void aTitleKeepsTheCapitalsOfAnAbbreviation() {
         QVERIFY(openSample("slow-run"));
         QVERIFY(slideOf(RunChart::Heatmap, {.measure = Measure::Temperature})

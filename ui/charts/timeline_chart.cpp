@@ -7,6 +7,7 @@
 #include <QPainterPath>
 
 #include <QRegularExpression>
+#include <numeric>
 #include <set>
 
 namespace badput::ui {
@@ -89,6 +90,16 @@ QString describeExtremes(Track track, const Series& series, TimeRange view) {
         return "up to " + trackValue(track, high);
     }
     return low < series.low ? "down to " + trackValue(track, low) : "";
+}
+
+/// Indexes into `episodes`, by the number of healthy steps that each one cost.
+std::vector<std::size_t> costliestFirst(const std::vector<const Finding*>& episodes) {
+    std::vector<std::size_t> order(episodes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+        return episodes[i]->slower * static_cast<double>(episodes[i]->slowSteps);
+    });
+    return order;
 }
 
 /// Separate strokes, because one long smoothed path is very slow to fill.
@@ -286,7 +297,10 @@ void TimelineChart::drawEpisodes(QPainter& painter) const {
     }
     // A label goes inside its episode or else beside it, wherever no other is in the way.
     std::vector<QRectF> labels;
-    for (std::size_t i = 0; i < boxes.size() && boxes[i].width() >= 6; ++i) {
+    for (const std::size_t i : costliestFirst(timeline_->episodes)) {
+        if (boxes[i].width() < 6) {
+            continue;
+        }
         const QString text = qs(labelOf(*timeline_->episodes[i]));
         const double width = textWidth(font, text);
         const bool inside = width + 8 <= boxes[i].width();
@@ -324,7 +338,8 @@ void TimelineChart::drawMarks(QPainter& painter) const {
 
 void TimelineChart::drawIncidentLabels(QPainter& painter) const {
     constexpr double gap = markRadius + 4;
-    constexpr double leastRoom = 44;
+    // A label that is cut shorter than this says nothing.
+    constexpr double leastRoom = 110;
     const QFont font = uiFont(11);
     std::vector<const Mark*> incidents;
     for (const Mark& mark : timeline_->marks) {
@@ -402,17 +417,17 @@ void TimelineChart::drawTrack(QPainter& painter, Track track) const {
 
 /// The furthest values beyond the axis are written under the name, where they cover no line.
 void TimelineChart::drawTrackName(QPainter& painter, Track track) const {
-    constexpr double nameHeight = 13;
+    constexpr double nameHeight = 14;
     constexpr double noteHeight = 11;
     const QString note = describeExtremes(track, timeline_->tracks[track], scale_.range);
     const QRectF row = tracks_[track];
-    const bool noted = !note.isEmpty() && row.height() >= nameHeight + noteHeight - 4;
+    const bool noted = !note.isEmpty() && row.height() >= nameHeight + noteHeight - 3;
     const double top = row.center().y() - (nameHeight + (noted ? noteHeight : 0)) / 2;
     drawLabel(painter, gutterBox(scale_, top - 2, nameHeight + 4), Qt::AlignLeft,
               titleOfTrack(track), uiFont(12), colours_->muted);
     if (noted) {
-        drawLabel(painter, gutterBox(scale_, top + nameHeight - 1, noteHeight + 3), Qt::AlignLeft,
-                  note, uiFont(10, QFont::Medium), colours_->layerTexts[Layer::Slowdown]);
+        drawLabel(painter, gutterBox(scale_, top + nameHeight, noteHeight + 3), Qt::AlignLeft, note,
+                  uiFont(10, QFont::Medium), colours_->layerTexts[Layer::Slowdown]);
     }
 }
 

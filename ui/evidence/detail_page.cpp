@@ -54,18 +54,7 @@ void DetailPage::showRun() {
     if (session_->run()->hasOnlyTraces()) {
         addVerdict();
     }
-    constexpr std::size_t mostListed = 12;
-    const std::vector<const IncidentReport*> incidents = costliestIncidents(*report_, mostListed);
-    if (!incidents.empty()) {
-        addHeading(incidents.size() < report_->incidents.size() ? "Costliest incidents"
-                                                                : "Incidents");
-    }
-    for (const IncidentReport* entry : incidents) {
-        addLink(qs(titleOf(*entry->incident)),
-                qs(entry->lostKnown ? formatDuration(entry->lost.time) : ""),
-                {{}, {}, entry->index});
-    }
-    column_->addSpacing(incidents.empty() ? 0 : 3);
+    addIncidents();
     for (const auto& [name, value] : keyFigures(*report_)) {
         addFact(qs(name), value);
     }
@@ -82,6 +71,30 @@ void DetailPage::showRun() {
         addVerdict();
     }
     addUtilisation();
+}
+
+void DetailPage::addIncidents() {
+    constexpr std::size_t mostListed = 12;
+    std::vector<const IncidentReport*> incidents = costliestIncidents(*report_, mostListed);
+    if (incidents.empty()) {
+        return;
+    }
+    const bool all = incidents.size() == report_->incidents.size();
+    if (!all) {
+        std::ranges::stable_sort(incidents, std::greater(),
+                                 [](const IncidentReport* entry) { return entry->lost.weight; });
+    }
+    addHeading(all ? "Incidents" : "Costliest incidents");
+    const auto titleOfEntry = [](const IncidentReport* entry) { return titleOf(*entry->incident); };
+    for (const IncidentReport* entry : incidents) {
+        const std::string title = titleOfEntry(entry);
+        const bool repeats = std::ranges::count(incidents, title, titleOfEntry) > 1;
+        addLink((repeats ? QString("Attempt %1: ").arg(entry->incident->attempt + 1) : "") +
+                    qs(title),
+                qs(entry->lostKnown ? "cost " + formatDuration(entry->lost.time) : ""),
+                {{}, {}, entry->index});
+    }
+    column_->addSpacing(3);
 }
 
 void DetailPage::addUserNotes() {

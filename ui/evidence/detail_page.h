@@ -33,6 +33,7 @@ private:
     void addNotes();
     void addUtilisation();
     void addVerdict();
+    void addIncidents();
     void addUserNotes();
     void addLink(const QString& text, const QString& aside, const Focus& target);
     void addLink(const QString& text, const SpanPlace& target);

@@ -8,8 +8,22 @@
 
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QRegularExpression>
 
 namespace badput::ui {
+namespace {
+
+/// Whether it has a word, such as the name of a variable, that would be cut off beside its name.
+bool needsWholeWidth(const QString& text) {
+    constexpr int narrowestColumn = 180;
+    static const QRegularExpression breaks("[ /-]");
+    const QFontMetrics metrics(uiFont(12));
+    return std::ranges::any_of(text.split(breaks), [&](const QString& word) {
+        return metrics.horizontalAdvance(word) > narrowestColumn;
+    });
+}
+
+} // namespace
 
 QWidget* makeVerdictCard(Session& session) {
     const Verdict verdict = verdictOf(session.report());
@@ -37,7 +51,13 @@ QWidget* makeVerdictCard(Session& session) {
         label->setWordWrap(true);
         label->setFixedWidth(68);
         facts->addWidget(label, row, 0, Qt::AlignTop);
-        facts->addWidget(makeParagraph(prose(value), 12), row++, 1, Qt::AlignTop);
+        QLabel* text = makeParagraph(prose(value), 12);
+        if (needsWholeWidth(text->text())) {
+            facts->addWidget(text, ++row, 0, 1, 2, Qt::AlignTop);
+        } else {
+            facts->addWidget(text, row, 1, Qt::AlignTop);
+        }
+        ++row;
     }
     auto* column = makeBox<QVBoxLayout>(card, {10, 7, 9, 8}, 5);
     column->addLayout(top);

@@ -171,7 +171,7 @@ void IncidentsPage::showIncident(std::size_t index) {
     attempts_->showChosen(static_cast<std::size_t>(
         std::ranges::find(attempts, incident.attempt, &AttemptReport::index) - attempts.begin()));
     story_->showIncident(shown_ = index);
-    cost_->setVisible(story_->story()->range.length() >= shortestKnownLength);
+    cost_->setVisible(!story_->story()->parts.empty());
     reasons_->setText(
         prose(fmt::format("{} {}", fmt::join(reasonsFor(*results_.report, incident), " "),
                           describeConfidence(incident))));

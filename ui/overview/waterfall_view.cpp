@@ -32,9 +32,11 @@ protected:
         };
         write("Where the capacity went", uiFont(13, QFont::DemiBold), theme().text);
         const std::vector<WaterfallBar>& bars = view_->chart().bars();
-        write(bars.empty() ? "The logs do not show how the time was spent."
-                           : "In " + waterfallUnits(session_->report()),
-              uiFont(11), theme().muted);
+        // An empty chart that is shown says so itself.
+        const QString whyEmpty =
+            view_->isHidden() ? "The logs do not show how the time was spent." : "";
+        write(bars.empty() ? whyEmpty : "In " + waterfallUnits(session_->report()), uiFont(11),
+              theme().muted);
         const auto legend = waterfallLegend(bars, theme());
         if (legendHeight(legend, rest.width()) <= rest.height()) {
             drawLegend(painter, rest, legend, theme());
@@ -139,7 +141,7 @@ QWidget* makeWaterfallPanel(Session& session) {
     QObject::connect(grouping, &QComboBox::currentIndexChanged, view,
                      [view](int index) { view->setGrouping(static_cast<BarGrouping>(index)); });
     QObject::connect(&session, &Session::runChanged, panel, [=, &session] {
-        const bool empty = session.isOpen() && session.whole().report->waterfall.empty();
+        const bool empty = session.isOpen() && waterfallBars(*session.whole().report, {}).empty();
         view->setVisible(!empty);
         grouping->setVisible(!empty);
         setCollapsed(*panel, empty);
