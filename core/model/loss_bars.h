@@ -101,7 +101,7 @@ inline constexpr std::array lossBars{
     LossBar{LossId::Network, "network", "Slow network", Layer::Slowdown, SlowCause::Network,
             "Extra time in collectives, with no rank to wait for."},
     LossBar{LossId::Pause, "pause", "Short pauses", Layer::Slowdown, SlowCause::Pause,
-            "Spikes of a step or two, such as garbage collection or logging."},
+            "Spikes of a step or two."},
     LossBar{LossId::AsyncSave, "async_save", "Slowed by saves", Layer::Slowdown,
             SlowCause::AsyncSave,
             "Extra time in the steps that follow a checkpoint save, or run beside one."},

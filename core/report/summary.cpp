@@ -66,8 +66,9 @@ void addIncidentSection(const Report& report, Document& document) {
     TextTable table{{{"Attempt", "Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "rlllrr"};
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = *entry.incident;
+        const Attempt& attempt = report.history->attempts[incident.attempt];
         const bool timeKnown = isWallClock(incident.time)
-                                   ? !report.history->attempts[incident.attempt].gapUnknown
+                                   ? !attempt.gapUnknown && !attempt.endUnknown
                                    : report.length().has_value();
         table.rows.push_back(
             {std::to_string(incident.attempt + 1),
