@@ -28,8 +28,8 @@ void StepLayout::begin(std::string_view json, bool givesEnd) {
     values_.clear();
 }
 
-std::uint64_t StepLayout::Digits::valueIn(const char* line) const {
-    const char* const word = line + offset;
+std::uint64_t StepLayout::Digits::valueIn(std::string_view line) const {
+    const char* const word = &line[offset];
     return valueOfDigits((wordAt(word) & mask) | (wordAt(word - 1) & maskBeforePoint)) * weight;
 }
 
@@ -89,9 +89,9 @@ bool StepLayout::read(std::string_view json, StepRecord& step) const {
         return false;
     }
     for (const Value& value : values_) {
-        std::uint64_t sum = value.digits[0].valueIn(json.data());
-        sum += value.pieces > 1 ? value.digits[1].valueIn(json.data()) : 0;
-        sum += value.pieces > 2 ? value.digits[2].valueIn(json.data()) : 0;
+        std::uint64_t sum = value.digits[0].valueIn(json);
+        sum += value.pieces > 1 ? value.digits[1].valueIn(json) : 0;
+        sum += value.pieces > 2 ? value.digits[2].valueIn(json) : 0;
         if (!storeStepValue(value.key, static_cast<std::int64_t>(sum), step)) {
             return false;
         }

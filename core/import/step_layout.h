@@ -32,7 +32,7 @@ private:
         std::uint64_t maskBeforePoint = 0;
         std::uint64_t weight = 0;
 
-        std::uint64_t valueIn(const char* line) const;
+        std::uint64_t valueIn(std::string_view line) const;
     };
     struct Value {
         Key key = Key::Name;

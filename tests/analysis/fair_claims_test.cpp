@@ -125,6 +125,7 @@ private slots:
         QFETCH(const int, second);
         QFETCH(const QString, restart);
         Log log;
+        log.run(R"("gpus":2)");
         for (const auto& [start, collective] : {std::pair{0, 75}, {30'000, second}}) {
             log.start(start)
                 .fault(start + 700,

@@ -218,8 +218,8 @@ private slots:
         const Folder folder;
         folder.write("job.err", startUp + error);
         folder.write("job.out", untimed);
-        for (const Json& report :
-             {reportOfPath(folder.path()), reportOfText(startUp + untimed + error)}) {
+        const Json ofOneFile = reportOfText(startUp + untimed + error);
+        for (const Json& report : {reportOfPath(folder.path()), ofOneFile}) {
             COMPARE_JSON(report, R"({"window":{"seconds":null},"steps":{"last":50000}})");
             VERIFY_CONTAINS(verdictOf(report), "failed at step 50,000: ValueError");
         }

@@ -50,7 +50,7 @@ private slots:
     }
 
     void wandbRowsThatAllHoldAnEvaluationAreEpochs() {
-        std::vector<std::string> records;
+        std::vector<std::string> records{protoBytes(17, wandbStamp(17, -3000))};
         for (int row = 0; row < 5; ++row) {
             records.push_back(protoBytes(2, wandbItem(1, "train/loss", 2.5) +
                                                 wandbItem(1, "val/loss", 2.6) +

@@ -116,9 +116,8 @@ Time Attempt::progressedUntil() const {
 }
 
 Time Attempt::stuckSince() const {
-    const auto since = cause != nullptr    ? cause->record.time
-                       : weighing.isHang() ? hangStart
-                                           : std::nullopt;
+    const auto ofHang = weighing.isHang() ? hangStart : std::nullopt;
+    const auto since = cause != nullptr ? cause->record.time : ofHang;
     return std::clamp(since.value_or(range.end), lastProgress, range.end);
 }
 

@@ -140,11 +140,13 @@ void findSameStep(const History& history, std::vector<Incident>& incidents) {
 void findSameCollective(const History& history, std::vector<Incident>& incidents) {
     std::map<std::pair<std::string, std::int64_t>, std::vector<Incident*>> byCollective;
     for (Incident& incident : incidents) {
-        if (incident.category != Category::Hang || incident.waits.empty() ||
+        const auto waiting =
+            std::ranges::find(incident.waits, WaitState::Waiting, &WaitGroup::state);
+        if (incident.category != Category::Hang || waiting == incident.waits.end() ||
             history.attempts[incident.attempt].lastStep()) {
             continue;
         }
-        if (const auto& pending = incident.waits.front().operation; pending && pending->sequence) {
+        if (const auto& pending = waiting->operation; pending && pending->sequence) {
             byCollective[{pending->operation, *pending->sequence}].push_back(&incident);
         }
     }

@@ -26,7 +26,7 @@ public:
         } else if (job_ && writer_->where().line > job_->where.line + longestReport) {
             finish();
         } else if (job_ && (line.text.starts_with("-----") || inScript_)) {
-            inScript_ ^= line.text.starts_with("-----");
+            inScript_ = inScript_ != line.text.starts_with("-----");
         } else if (job_) {
             readOutcome(line.text);
             readPlaceAndTime(line.text);

@@ -81,7 +81,7 @@ void ReportTracker::readFrame(Report& report, std::string_view text) {
     const bool inLibrary = (holds(file, "/bin/") && !file.ends_with(".py")) ||
                            holds(file, "-packages/") || holds(file, "/lib/python") ||
                            file.starts_with('<');
-    if (!inLibrary || report.inLibrary) {
+    if (!report.interleaved && (!inLibrary || report.inLibrary)) {
         constexpr std::size_t longest = 120;
         report.raisedIn = shortened(fmt::format("{}{}{}:{}", function, function.empty() ? "" : ", ",
                                                 file.substr(file.find_last_of("/\\") + 1), line),
@@ -165,7 +165,7 @@ std::optional<ReportTracker::Placed> ReportTracker::read(const ParsedLine& line,
             report.firstLine = number;
         }
         placed.part = report.inThread ? ReportPart::Warning : ReportPart::Exception;
-        placed.raisedIn = report.interleaved ? std::string_view() : report.raisedIn;
+        placed.raisedIn = report.raisedIn;
         placed.afterQuiet = report.afterQuiet;
         report.stage = Stage::Message;
         report.wraps = holds(text, "Traceback (most recent call");
