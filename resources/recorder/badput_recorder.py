@@ -1076,13 +1076,20 @@ def _watch_exits() -> None:
 
         return wrapper
 
+    def printing_error(*_: Any, **__: Any) -> None:
+        # multiprocessing catches a child's exception and prints it. In newer Pythons no exit handler sees it.
+        _kind, error, trace = sys.exc_info()
+        if error and trace and trace.tb_frame.f_globals.get("__name__") == "multiprocessing.process":
+            _recorder.raised(error)
+
     sys.excepthook = excepthook
     _patch([sys], "exit", noting_code)
     if hasattr(builtins, "exit"):
         _patch([builtins], "exit", noting_code)
     processes = sys.modules.get("multiprocessing")
     if processes and processes.parent_process():
-        # A forked rank skips the exit handlers. This runs instead, while any exception is still on its way out.
+        _patch([traceback], "print_exc", _before(printing_error))
+        # A forked rank skips the exit handlers. This runs instead, and in older Pythons sees the exception itself.
         importlib.import_module("multiprocessing.util").Finalize(None, _at_exit, exitpriority=-100)
 
 

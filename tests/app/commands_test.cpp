@@ -102,7 +102,9 @@ private slots:
               "check", "compare", "sql", "note", "cache"}) {
             const Outcome help = run({command, "--help"});
             QCOMPARE(help.code, 0);
-            VERIFY_CONTAINS(help.out, std::string("Examples:\n  badput ") + command);
+            // Newer versions of CLI11 drop the indent.
+            VERIFY_CONTAINS(QString::fromStdString(help.out).simplified().toStdString(),
+                            std::string("Examples: badput ") + command);
         }
     }
 
