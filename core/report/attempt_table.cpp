@@ -113,7 +113,8 @@ void addEventsOfAttempt(const Report& report, const AttemptReport& entry,
     }
     // Among attempts that have dates, one without is only drawn next to them.
     for (RunEvent& event : std::ranges::subrange(events.begin() + first, events.end())) {
-        event.dated = !attempt.gapUnknown || !isWallClock(event.time);
+        event.dated = (!attempt.gapUnknown || !isWallClock(event.time)) &&
+                      (!attempt.endUnknown || event.time <= attempt.range.begin);
     }
 }
 

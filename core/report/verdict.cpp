@@ -158,7 +158,8 @@ DataTable incidentTable(const Report& report) {
             const Incident& incident = *entry.incident;
             return std::array{
                 DataCell{std::to_string(incident.attempt + 1), incident.attempt},
-                DataCell{isWallClock(incident.time)
+                DataCell{isWallClock(incident.time) &&
+                                 !report.history->attempts[incident.attempt].endUnknown
                              ? (incident.timeEstimated() ? "≈ " : "") + formatTime(incident.time)
                              : std::string(noValue)},
                 DataCell{std::string(titleOf(incident.category))},

@@ -147,6 +147,20 @@ private slots:
         QCOMPARE(run->report().allIncidents.front().lasts, Persistence::Unknown);
     }
 
+    void aFailureAfterStepsWithoutTimesIsNotDatedByTheStartUp() {
+        const Folder folder;
+        const auto run = openRun(folder.write(
+            "job.log",
+            "2026-03-01 10:00:00 Parsed the arguments\n2026-03-01 10:05:00 Built the model\n"
+            "step 1000 loss 2.5\nstep 2000 loss 2.4\nstep 3000 loss 2.3\nstep 4000 loss 2.2\n"
+            "Traceback (most recent call last):\n  File \"t.py\", line 1, in f\nValueError: x\n"));
+        for (const std::string& text :
+             {inOneLine(summarise(run->report())), inOneLine(writePostMortem(run->report(), {}))}) {
+            VERIFY_CONTAINS(text, "ValueError");
+            QVERIFY2(lacks(text, "10:05:00"), text.c_str());
+        }
+    }
+
     void aLogWithOnlyItsEndGivesThatTimeAndNoStart() {
         const Folder folder;
         const Path file =

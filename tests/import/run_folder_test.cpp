@@ -122,6 +122,20 @@ private slots:
             R"({"steps":{"last":20,"median_seconds":3},"attempts":[{"status":"failed"}],"problems":[]})");
     }
 
+    void aClockThatJumpsBackByDecadesOverflowsNothing() {
+        const Folder folder;
+        folder.write(
+            "mlruns/0/ab/meta.yaml",
+            fmt::format("lifecycle_stage: active\nstart_time: {}000\nstatus: 1\n", origin));
+        folder.write("mlruns/0/ab/metrics/loss", linesOf(1, 20, [](int i) {
+                         return fmt::format("{}500 2.5 {}\n",
+                                            origin + 3 * i - (i > 10 ? 700'000'000 : 0), i);
+                     }));
+        const Json report = reportOfPath(folder.path());
+        COMPARE_JSON(report, R"({"steps":{"median_seconds":3}})");
+        VERIFY_CONTAINS(report["problems"].dump(), "far from the rest of the run");
+    }
+
     void sacctsJsonOfOldAndNewReleasesAgree() {
         const auto report = [](std::string_view state, std::string_view start) {
             return withoutPlaces(reportOfText(fmt::format(

@@ -179,7 +179,8 @@ bool StepTimer::mergesWith(const Timed& timed, std::int64_t count) const {
         return false;
     }
     if (!timed.wholeSeconds) {
-        return gap < 10ms && gap * burstRatio < span / stepsBetween(*written_, merged_->number);
+        return gap < 10ms &&
+               scaled(gap, burstRatio) < span / stepsBetween(*written_, merged_->number);
     }
     const Duration each = pace().value_or(span / stepsBetween(*written_, merged_->number));
     return span < shortestMergedSpan && gap <= 2s + times(each, 2 * count);
