@@ -74,6 +74,13 @@ class GatherTest(ScriptTest):
             {(each["job_id"], each["status"], each["last_step"]) for report in reports for each in report["attempts"]},
             {("501", "failed", 12), ("502", "completed", 12)})
 
+    def test_another_jobs_id_in_the_working_folder_does_not_hide_a_logs_own(self) -> None:
+        self.job(501, WorkDir=f"{self.folder}/try502")
+        self.job(502)
+        self.write("try502/logs/501/train.log", "text")
+        self.gather("501,502")
+        self.assertEqual(list(self.files("got/logs")), ["501/train.log.job-501.out"])
+
     def test_gathering_again_copies_nothing_twice(self) -> None:
         self.job(501)
         self.logs("slurm-501.out")
