@@ -53,6 +53,36 @@ public:
         return readAny(text, where);
     }
 
+    /// Takes lines from the front of `text` while they have the layout of the lines before, and
+    /// adds them to `lines`. Their length is known, so nothing searches for their ends. It leaves
+    /// the last line of the text.
+    void takeLaidOutLines(std::string_view& text, SourceLine first,
+                          std::vector<std::string_view>& lines) {
+        const std::size_t size = shapes_.laidOutSize();
+        const auto takeOne = [&](StepRecord& step) {
+            step = {};
+            if (text.size() <= size + 1 || text[size] != '\n' ||
+                !shapes_.readLaidOut({text.data(), size}, step)) {
+                return false;
+            }
+            step.source = first.source;
+            step.line = first.line++;
+            lines.emplace_back(text.data(), size);
+            text.remove_prefix(size + 1);
+            return true;
+        };
+        // Copying a record right after its fields were written would stall the processor.
+        for (std::size_t taken = batch_.size(); taken == batch_.size();) {
+            for (taken = 0; taken < batch_.size() && takeOne(batch_[taken]);) {
+                ++taken;
+            }
+            for (const StepRecord& step : std::span(batch_).first(taken)) {
+                sink_->add(step);
+            }
+            counts_->records += static_cast<std::int64_t>(taken);
+        }
+    }
+
 private:
     bool readAny(std::string_view text, SourceLine where) {
         text = trimmed(text);
@@ -118,6 +148,7 @@ private:
     RecordSink* sink_;
     RecordCounts* counts_;
     StepShapes shapes_;
+    std::array<StepRecord, 32> batch_;
 };
 
 /// `ofLastLine` gets the counts of the last line alone.
@@ -139,6 +170,9 @@ RecordCounts readEventLines(const LineBlock& block, SourceId source, RecordSink&
     // The edges of a block are kept, since its neighbour may need them as context.
     std::size_t keepUntil = block.offset > 0 ? contextLines : 0;
     for (std::string_view rest = block.text(); !rest.empty();) {
+        if (lines.size() >= keepUntil) {
+            reader.takeLaidOutLines(rest, lineAt(lines.size()), lines);
+        }
         const std::string_view line = takeLine(rest);
         const SourceLine where = lineAt(lines.size());
         lines.emplace_back(line.data(), line.size());

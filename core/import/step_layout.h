@@ -17,6 +17,8 @@ public:
     /// times ten to the power of `decimals`. False if it is not plain enough for that.
     bool addNumber(std::size_t offset, std::string_view number, Key key, int decimals);
     void clear() { size_ = 0; }
+    /// Of the lines that fit, in bytes. It is 0 while there is no layout.
+    std::size_t size() const { return size_; }
 
     /// False, with `step` spoilt, unless `json` fits and its values are within limits.
     /// `LineBlock::padding` bytes after it must be readable.

@@ -177,8 +177,7 @@ void StepShapes::learn(std::string_view json, const EventFields& fields) {
 }
 
 bool StepShapes::read(std::string_view json, StepRecord& step, bool& zoneless) {
-    if (layout_.read(json, step)) {
-        linesOfOneLength_ = 0;
+    if (readLaidOut(json, step)) {
         return true;
     }
     step = {};

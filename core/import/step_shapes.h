@@ -17,6 +17,14 @@ public:
     /// False, with `step` spoilt, unless `json` has a known shape and plain values within limits.
     /// `LineBlock::padding` bytes after it must be readable.
     bool read(std::string_view json, StepRecord& step, bool& zoneless);
+    /// The same, for only those lines that have their digits where the lines before had them.
+    bool readLaidOut(std::string_view json, StepRecord& step) {
+        const bool fits = layout_.read(json, step);
+        linesOfOneLength_ = fits ? 0 : linesOfOneLength_;
+        return fits;
+    }
+    /// The length of such lines, or 0.
+    std::size_t laidOutSize() const { return layout_.size(); }
 
     /// Fixed text, then a value.
     struct Part {

@@ -42,8 +42,14 @@ std::string userRulesStamp() {
 }
 
 void checkUserRules() {
-    SignatureTable::current();
-    currentDialects();
+    // Loading takes the built-in rules along, which many inputs never need.
+    if (stateOf(userSignaturesFile()).exists) {
+        SignatureTable::current();
+    }
+    if (!userRuleFiles(userDialectsFolder()).empty() ||
+        !userRuleFiles(userMappingsFolder()).empty()) {
+        currentDialects();
+    }
 }
 
 } // namespace badput

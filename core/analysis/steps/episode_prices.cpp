@@ -10,10 +10,6 @@ namespace {
 /// A step that was not logged may cost this many times the mean of those that were.
 constexpr double mostOverMeanCost = 1.5;
 
-float zeroIfNan(float value) {
-    return std::isnan(value) ? 0 : value;
-}
-
 struct PricedStep {
     Duration cost{};
     float excess = NAN; ///< The mean of the episode's ranks that logged it.

@@ -107,6 +107,32 @@ public:
         return count < usualCount_ ? value * std::sqrt(count / usualCount_) : value;
     }
 
+    /// False if no value of the window is as large as `least`. It is much quicker than asking each.
+    bool mayReach(std::size_t window, float least) const {
+        const std::size_t later = test_ == Test::Jump ? window + 2 : window;
+        if (later + 1 >= rows_.size()) {
+            return true;
+        }
+        const auto meanAt = [](std::span<const ExcessCell> row, std::span<const ExcessCell> next,
+                               std::size_t i) {
+            return (row[i].sum + next[i].sum) / (row[i].count + next[i].count);
+        };
+        const std::span<const ExcessCell> first = rows_[window];
+        const std::span<const ExcessCell> second = rows_[window + 1];
+        const std::span<const ExcessCell> third = rows_[later];
+        const std::span<const ExcessCell> fourth = rows_[later + 1];
+        const float weightOfEarlier = test_ == Test::Jump ? 1 : 0;
+        const std::size_t count = columns();
+        int reaching = 0;
+#pragma omp simd reduction(+ : reaching)
+        for (std::size_t i = 0; i < count; ++i) {
+            const float value =
+                meanAt(third, fourth, i) - weightOfEarlier * meanAt(first, second, i);
+            reaching += std::abs(value) >= least ? 1 : 0;
+        }
+        return reaching > 0;
+    }
+
     struct Sample {
         float centre = 0;
         std::vector<float> deviations; ///< Of the other ranks, in their order.
@@ -270,6 +296,9 @@ private:
         const auto least =
             static_cast<float>(std::max(leastTestedExcess, (bar - 1) * usual.deviation));
         for (std::size_t window = 0; window < windows.size(); ++window) {
+            if (!windows.mayReach(window, least)) {
+                continue;
+            }
             std::optional<Windows::Sample> sample;
             Noise noise;
             for (std::size_t column = 0; column < windows.columns(); ++column) {

@@ -12,6 +12,23 @@ constexpr std::size_t mostRows = 32'768;
 /// One step counts for no more than this, so that a single long pause cannot outweigh the rest.
 constexpr float mostExcess = 0.5F;
 
+ExcessCell cellOf(float excess) {
+    const float known = std::isnan(excess) ? 0 : excess;
+    const float notLow = known > -mostExcess ? known : -mostExcess;
+    return {notLow < mostExcess ? notLow : mostExcess, std::isnan(excess) ? 0.0F : 1.0F};
+}
+
+/// `row` must be at least as long as `values`.
+template <class Value, class ToCell>
+void addTo(std::span<ExcessCell> row, std::span<const Value> values, ToCell toCell) {
+    const std::size_t count = values.size();
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) {
+        row[i].sum += toCell(values[i]).sum;
+        row[i].count += toCell(values[i]).count;
+    }
+}
+
 } // namespace
 
 std::vector<ExcessRow> halved(std::span<const ExcessRow> rows) {
@@ -19,7 +36,7 @@ std::vector<ExcessRow> halved(std::span<const ExcessRow> rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
         ExcessRow& both = half[i / 2];
         both.resize(std::max(both.size(), rows[i].size()));
-        std::ranges::transform(rows[i], both, both.begin(), std::plus());
+        addTo(both, std::span(rows[i]), std::identity());
     }
     return half;
 }
@@ -39,6 +56,10 @@ void ExcessTableBuilder::add(std::size_t index, std::span<const Rank> ranks,
     table_.rows.resize(index / table_.blockSteps + 1);
     ExcessRow& row = table_.rows.back();
     row.resize(table_.ranks.size());
+    if (std::equal(ranks.begin(), ranks.end(), table_.ranks.begin(), table_.ranks.end())) {
+        addTo(row, excess, [](float value) { return cellOf(value); });
+        return;
+    }
     for (std::size_t i = 0; i < ranks.size(); ++i) {
         std::uint32_t& column = column_[static_cast<std::size_t>(ranks[i])];
         if (column == 0) {
@@ -46,10 +67,7 @@ void ExcessTableBuilder::add(std::size_t index, std::span<const Rank> ranks,
             row.emplace_back();
             column = static_cast<std::uint32_t>(row.size());
         }
-        if (!std::isnan(excess[i])) {
-            row[column - 1] =
-                row[column - 1] + ExcessCell{std::clamp(excess[i], -mostExcess, mostExcess), 1};
-        }
+        row[column - 1] = row[column - 1] + cellOf(excess[i]);
     }
 }
 

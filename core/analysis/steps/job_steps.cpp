@@ -70,7 +70,8 @@ void JobStepBuilder::add(const Execution& execution, const StepBalance& balance)
         takeMeans(std::span(execution.rows).first(1), step);
     }
     takeMeans(rankRows, step);
-    const StepRecord& last = *std::ranges::max_element(execution.rows, {}, &StepRecord::end);
+    const StepRecord& last = *std::ranges::find_if(
+        execution.rows, [&](const StepRecord& row) { return row.end() == execution.range.end; });
     step.where = {last.source, last.line};
 
     const auto rankOf = [](const StepRecord& row) { return *row.rank; };

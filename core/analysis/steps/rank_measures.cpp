@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 namespace badput {
 namespace {
@@ -18,6 +19,18 @@ constexpr float leastLoad = 0.1F;
 
 float secondsOrNan(Maybe<Duration> duration) {
     return duration ? static_cast<float>((*duration).count()) * 1e-9F : NAN;
+}
+
+void addKnown(std::span<const float> values, std::span<float> sums, std::span<float> counts) {
+    const std::size_t count = values.size();
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) {
+        sums[i] += zeroIfNan(values[i]);
+    }
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) {
+        counts[i] += std::isnan(values[i]) ? 0.0F : 1.0F;
+    }
 }
 
 } // namespace
@@ -148,22 +161,22 @@ const RankSummary& RankMeasurer::measure(const Execution& execution) {
     const std::span<const StepRecord> rows = execution.rankRows();
     const Time time = execution.range.middle();
     result_.steps = {execution.range, execution.number, execution.number};
-    const auto rankOf = [](const StepRecord& row) { return *row.rank; };
-    const bool ranksChanged = !std::ranges::equal(result_.ranks, rows, {}, {}, rankOf);
-    if (ranksChanged || period_ != map_->periodAt(time)) {
-        result_.ranks.resize(rows.size());
-        std::ranges::transform(rows, result_.ranks.begin(), rankOf);
-        groupByStage(time);
-    }
     auto& means = result_.means;
     for (const Measure measure : stepMeasures) {
         means[measure].resize(rows.size());
     }
+    bool ranksChanged = result_.ranks.size() != rows.size();
+    result_.ranks.resize(rows.size());
+    // The rows come from another core's cache, so one pass takes all that is needed of them.
     for (std::size_t i = 0; i < rows.size(); ++i) {
+        ranksChanged |= std::exchange(result_.ranks[i], *rows[i].rank) != *rows[i].rank;
         means[Measure::OwnWork][i] = secondsOrNan(ownWork(rows[i]));
         means[Measure::StepTime][i] = secondsOrNan(rows[i].duration);
         means[Measure::Data][i] = secondsOrNan(rows[i].data);
         means[Measure::Comm][i] = secondsOrNan(rows[i].comm);
+    }
+    if (ranksChanged || period_ != map_->periodAt(time)) {
+        groupByStage(time);
     }
     usualData_ = medianOf(means[Measure::Data], allRows_);
     compareWork(rows, ranksChanged);
@@ -172,9 +185,11 @@ const RankSummary& RankMeasurer::measure(const Execution& execution) {
 
 float slowestOf(std::span<const float> own, std::span<const float> data) {
     float slowest = 0;
-    for (std::size_t i = 0; i < own.size(); ++i) {
-        slowest = std::max(slowest,
-                           (std::isnan(own[i]) ? 0 : own[i]) + (std::isnan(data[i]) ? 0 : data[i]));
+    const std::size_t count = own.size();
+#pragma omp simd reduction(max : slowest)
+    for (std::size_t i = 0; i < count; ++i) {
+        const float both = zeroIfNan(own[i]) + zeroIfNan(data[i]);
+        slowest = both > slowest ? both : slowest;
     }
     return slowest;
 }
@@ -253,16 +268,11 @@ void RankReducer::add(const RankSummary& steps) {
     }
     const bool sameRanks = sums_.ranks.size() == steps.ranks.size();
     for (const Measure measure : stepMeasures) {
-        const std::vector<float>& values = steps.means[measure];
-        std::vector<float>& sums = sums_.means[measure];
-        std::vector<float>& counts = counts_[measure];
+        const std::span<const float> values = steps.means[measure];
+        const std::span<float> sums = sums_.means[measure];
+        const std::span<float> counts = counts_[measure];
         if (sameRanks) {
-#pragma omp simd
-            for (std::size_t i = 0; i < values.size(); ++i) {
-                const float value = values[i];
-                sums[i] += std::isnan(value) ? 0 : value;
-                counts[i] += std::isnan(value) ? 0.0F : 1.0F;
-            }
+            addKnown(values, sums, counts);
             continue;
         }
         for (std::size_t from = 0, to = 0; from < values.size(); ++from, ++to) {

@@ -4,7 +4,13 @@
 #include "core/analysis/steps/sweep.h"
 #include "core/model/derived.h"
 
+#include <cmath>
+
 namespace badput {
+
+inline float zeroIfNan(float value) {
+    return std::isnan(value) ? 0 : value;
+}
 
 /// What a rank did itself, as opposed to waiting: `compute`, or else `dur - comm - data`.
 Maybe<Duration> ownWork(const StepRecord& row);

@@ -129,10 +129,9 @@ public:
             seen.firstToEnd = std::min(seen.firstToEnd, {row.end(), row.duration});
             seen.ascending = seen.ascending && seen.lastRank < row.rank.valueOr(-1);
             seen.lastRank = row.rank.valueOr(-1);
+            rows_.push_back(row);
         }
         seen_ = seen;
-        rows.size() == 1 ? rows_.push_back(rows.front())
-                         : static_cast<void>(rows_.insert(rows_.end(), rows.begin(), rows.end()));
     }
 
     bool empty() const { return rows_.empty(); }
