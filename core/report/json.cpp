@@ -83,7 +83,8 @@ JsonValue incidentJson(const Report& report, const IncidentReport& entry) {
     };
     JsonValue json{
         {"time", formatIso(incident.time)},
-        {"time_estimated", incident.timeEstimated()},
+        {"time_estimated", isTimeEstimated(report, incident) || !isTimeKnown(report, incident)},
+        {"time_known", isTimeKnown(report, incident)},
         {"category", nameOf(incident.category)},
         {"planned", incident.planned},
         {"injected", incident.injected},

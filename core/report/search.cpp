@@ -52,7 +52,7 @@ std::vector<SearchHit> search(const Report& report, std::string_view query) {
         if (const Explanation words = explain(report, *entry.incident);
             mentions(nameOf(entry.incident->category), words, wanted)) {
             hits.push_back({words.title,
-                            "Incident at " + formatTime(entry.incident->time),
+                            "Incident, time: " + describeTime(report, *entry.incident),
                             {{}, {}, entry.index},
                             {}});
         }

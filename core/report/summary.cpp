@@ -66,13 +66,8 @@ void addIncidentSection(const Report& report, Document& document) {
     TextTable table{{{"Attempt", "Time (UTC)", "Category", "Cause", "Lost", "Recovery"}}, "rlllrr"};
     for (const IncidentReport& entry : report.incidents) {
         const Incident& incident = *entry.incident;
-        const Attempt& attempt = report.history->attempts[incident.attempt];
-        const bool timeKnown = isWallClock(incident.time)
-                                   ? !attempt.gapUnknown && !attempt.endUnknown
-                                   : report.length().has_value();
         table.rows.push_back(
-            {std::to_string(incident.attempt + 1),
-             timeKnown ? formatTime(incident.time) : std::string(unknownText),
+            {std::to_string(incident.attempt + 1), describeTime(report, incident),
              fmt::format("{}{}", nameOf(incident.category), incident.planned ? " (planned)" : ""),
              shortened(titleOf(incident), 70), orUnknown(entry.lostTime(), formatDuration),
              describeRecovery(report, incident)});

@@ -19,11 +19,14 @@ constexpr std::int64_t fewestFailuresCompared = 5;
 
 std::string describeLasting(const PerEnum<Persistence, std::int64_t>& lasts) {
     static constexpr std::array<const char*, countOf<Persistence>> words{
-        "may or may not come back", "usually goes away with a restart",
-        "comes back on the same host", "comes back until its cause is fixed"};
+        "", "usually goes away with a restart", "comes back on the same host",
+        "comes back until its cause is fixed"};
     std::vector<std::string> parts;
     for (const Persistence kind : allOf<Persistence>()) {
-        if (lasts[kind] > 0) {
+        if (lasts[kind] > 0 && kind == Persistence::Unknown) {
+            parts.push_back(fmt::format("For {}, it is unknown whether a restart helps.",
+                                        formatCount(lasts[kind], "failure")));
+        } else if (lasts[kind] > 0) {
             parts.push_back(
                 fmt::format("{} {} of a kind that {}.", formatCount(lasts[kind], "failure"),
                             lasts[kind] == 1 ? "was" : "were", words.at(indexOf(kind))));
@@ -144,7 +147,8 @@ std::vector<std::string> describePatterns(const Report& report) {
         sentences.push_back(fmt::format(
             "With attempt {}, a step went from {} to {}. {}", change.attempt + 1,
             formatDuration(change.before), formatDuration(change.after),
-            changes.empty() ? "The records show no change of hosts, versions or arguments."
+            changes.empty() ? "Badput found no change of hosts, versions or arguments, but the "
+                              "logs may not show them all."
                             : fmt::format("What changed: {}.", fmt::join(changes, "; "))));
     }
     return sentences;
@@ -158,10 +162,8 @@ DataTable incidentTable(const Report& report) {
             const Incident& incident = *entry.incident;
             return std::array{
                 DataCell{std::to_string(incident.attempt + 1), incident.attempt},
-                DataCell{isWallClock(incident.time) &&
-                                 !report.history->attempts[incident.attempt].endUnknown
-                             ? (incident.timeEstimated() ? "≈ " : "") + formatTime(incident.time)
-                             : std::string(noValue)},
+                DataCell{describeTime(report, incident),
+                         toSeconds(incident.time.time_since_epoch())},
                 DataCell{std::string(titleOf(incident.category))},
                 DataCell{std::string(incident.corrected() ? "corrected by the user"
                                                           : nameOf(incident.confidence))},

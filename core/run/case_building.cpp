@@ -14,7 +14,7 @@ namespace badput {
 namespace {
 
 /// Raise it whenever an importer would read a file differently; cached indexes are then rebuilt.
-constexpr int importerVersion = 13;
+constexpr int importerVersion = 14;
 
 /// Whether reading the telemetry at each opening would cost more than one more analysis now.
 bool hasMuchTelemetry(const CaseFile& file) {

@@ -1,5 +1,6 @@
 #include "core/store/job_step_chunks.h"
 
+#include "core/model/large_vectors.h"
 #include "core/store/fact_tables.h"
 #include "core/store/number_list.h"
 #include "core/store/row_chunk.h"
@@ -74,7 +75,7 @@ std::vector<JobStep> readJobSteps(const Database& database) {
     std::vector<JobStep> steps;
     const auto chunks =
         database.value<std::size_t>("SELECT count(*) FROM job_step_chunks").value_or(0);
-    steps.reserve(chunks > 1 ? std::min<std::size_t>(chunks, 256) * mostChunkRows : 0);
+    reserveLarge(steps, chunks > 1 ? std::min<std::size_t>(chunks, 256) * mostChunkRows : 0);
     for (Statement row = database.prepare("SELECT data FROM job_step_chunks ORDER BY rowid");
          row.next();) {
         unpackJobSteps(row.get<std::string_view>(), steps);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/large_vectors.h"
 #include "core/model/text_pool.h"
 #include "core/store/row_chunk.h"
 
@@ -20,6 +21,8 @@ public:
     explicit RowPool(Output output) : output_(std::move(output)) {}
 
     std::size_t size() const { return rows_.size(); }
+    /// Room that stays unused costs no memory, whereas growing touches each page twice.
+    void reserve(std::size_t rows) { reserveLarge(rows_, rows); }
 
     /// A log in order fills a chunk with a few steps. Pooling more would only outgrow the cache.
     bool holdsNarrowChunk() const {

@@ -48,6 +48,9 @@ void StoreSink::finishPacking() {
 
 template <class Row>
 void StoreSink::addTo(RowPool<Row>& pool, const Row& row) {
+    if (pool.size() == mostChunkRows) {
+        pool.reserve(poolRows_);
+    }
     pool.add(row);
     if (pool.size() >= poolRows_ || pool.holdsNarrowChunk()) {
         pool.flush();

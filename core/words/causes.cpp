@@ -29,7 +29,7 @@ StopWords wordsOf(Status status) {
     case Status::Cancelled:
         return {"Cancelled", "Somebody cancelled the job.", "Save a checkpoint before cancelling."};
     default:
-        return {"Unknown cause", "The attempt ended, and no record says why.",
+        return {"Unknown cause", "The attempt ended, and Badput found no record that says why.",
                 "Find out why the attempt ended."};
     }
 }
@@ -76,7 +76,8 @@ std::string describeRule(const Incident& incident) {
         return "The logs show only that ranks lost a peer. Nothing says what happened to that "
                "peer.";
     case CauseRule::Exit:
-        return "The logs show that a process died, but the process itself logged no reason.";
+        return "The logs show that a process died, but Badput recognises no message from it that "
+               "says why.";
     case CauseRule::Stop:
         return fmt::format(
             "The job was told to stop, and nothing had failed before that.{}",
@@ -330,9 +331,10 @@ std::string adviceOn(const Report& report, const Incident& incident) {
             " This attempt got no further than attempt {}, which had failed with \"{}\".",
             first.attempt + 1, kindOf(first));
     } else if (!std::ranges::all_of(first.retries, &Retry::failedAlike)) {
-        text += fmt::format(" Fixing this alone is not enough, because attempt {} had failed with "
-                            "\"{}\", and no attempt has got past that.",
-                            first.attempt + 1, kindOf(first));
+        text +=
+            fmt::format(" Fixing this alone may not be enough. Attempt {} had failed with \"{}\", "
+                        "and no attempt since has reached a later step.",
+                        first.attempt + 1, kindOf(first));
     } else {
         text +=
             fmt::format(" Restarting has not helped: no attempt since attempt {} got any further.",

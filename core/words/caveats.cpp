@@ -90,14 +90,15 @@ struct CaveatWriter {
                                "their lengths. Pauses that the log does not time are missing."},
             {StepsFromStopwatch, "The step lines give only the time since training began, so when "
                                  "that was is estimated."},
-            {StepsUntimed, "The log counts its steps but does not time them, so their length and "
+            {StepsUntimed, "Badput found no times for the steps in this log, so their length and "
                            "cost are unknown. Printing the time on each line would give both."},
             {NoClock, "The log has no clock: times count from its start, and nothing shows "
                       "start-up, queue or downtime."},
             {UndatedAttempt, "An attempt whose log has no date is drawn next to the one before or "
                              "after it. The time between them is unknown."},
             {SavesInvisible,
-             "The logs show no checkpoints, and may not print them. The work since the last one "
+             "Badput found no checkpoints in the logs, which may not mention them. The work since "
+             "the last one "
              "was lost, but is counted as kept. Open the folder with the checkpoints too."}};
         return sentences.at(plain);
     }
@@ -215,9 +216,9 @@ struct ReaderCaveatWriter {
                          "time, and shows no failures or checkpoints."},
             {ZonelessTimes,
              "The logs do not name their time zone, so their times are taken to be UTC."},
-            {SavesInvisible,
-             "The logs show no checkpoints, and may not print them. Any work that was "
-             "not saved is lost, but the figures here count it as kept."}};
+            {SavesInvisible, "Badput found no checkpoints in the logs, which may not mention them. "
+                             "Any work that was "
+                             "not saved is lost, but the figures here count it as kept."}};
         return sentences.contains(plain) ? sentences.at(plain)
                                          : withoutFlags(CaveatWriter{report}(plain));
     }

@@ -153,6 +153,19 @@ bool isTimeEstimated(const Report& report, const Incident& incident) {
     return incident.timeEstimated() || (incident.fault == nullptr && attempt.estimated());
 }
 
+bool isTimeKnown(const Report& report, const Incident& incident) {
+    const Attempt& attempt = report.history->attempts[incident.attempt];
+    return isWallClock(incident.time) ? !attempt.gapUnknown && !attempt.endUnknown
+                                      : report.length().has_value();
+}
+
+std::string describeTime(const Report& report, const Incident& incident) {
+    if (!isTimeKnown(report, incident)) {
+        return std::string(unknownText);
+    }
+    return (isTimeEstimated(report, incident) ? "about " : "") + formatTime(incident.time);
+}
+
 std::string labelOf(const Incident& incident) {
     if (!incident.userTitle.empty()) {
         return incident.userTitle;

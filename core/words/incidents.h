@@ -16,6 +16,10 @@ bool isErrorOfProgram(const Incident& incident);
 std::string titleOf(const Incident& incident);
 /// Whether its time comes from an error or a last step that has no timestamp.
 bool isTimeEstimated(const Report& report, const Incident& incident);
+/// Whether its time means anything, as a date or counted from the start of a log without a clock.
+bool isTimeKnown(const Report& report, const Incident& incident);
+/// "2026-03-01 10:00:00", with "about" if it is an estimate, or "unknown".
+std::string describeTime(const Report& report, const Incident& incident);
 /// Short enough for the timeline.
 std::string labelOf(const Incident& incident);
 Explanation explain(const Report& report, const Incident& incident);

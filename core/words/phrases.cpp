@@ -30,7 +30,7 @@ std::string describeSteps(const StepCounts& steps) {
 
 std::string describeCheckpoints(const Report& report) {
     if (!report.history->showsSaves) {
-        return "unknown, since the logs show no saves" +
+        return "unknown, since Badput found no saves in the logs" +
                (report.loads > 0 ? fmt::format("; {} loaded", formatCount(report.loads)) : "");
     }
     return fmt::format("{} saved, {} loaded", formatCount(report.saves), formatCount(report.loads));

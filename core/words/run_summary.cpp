@@ -45,10 +45,8 @@ std::string atLastStep(const Report& report) {
 }
 
 std::string whenOf(const Report& report, const Incident& incident) {
-    const Attempt& attempt = report.history->attempts[incident.attempt];
-    return isWallClock(incident.time) && !attempt.gapUnknown && !attempt.endUnknown
-               ? fmt::format(" {} {} UTC", isTimeEstimated(report, incident) ? "at about" : "at",
-                             formatTime(incident.time))
+    return isWallClock(incident.time) && isTimeKnown(report, incident)
+               ? fmt::format(" at {} UTC", describeTime(report, incident))
                : "";
 }
 
@@ -112,7 +110,7 @@ std::string describeMainSlowdown(const Report& report, Share least) {
         return {};
     }
     const Amount& lost = costliest.front()->lost;
-    return fmt::format("lost {} to a slowdown, which is {} of the time. {}.",
+    return fmt::format("lost {}, which is {} of the time, to this slowdown: {}.",
                        formatDuration(lost.time), formatPercent(report.paid.shareOf(lost)),
                        titleOf(*costliest.front()->finding));
 }
@@ -299,7 +297,8 @@ std::string whatIsSaved(const Report& report) {
         return report.history->showsSaves && (steps.empty() || !steps.back().kept)
                    ? describeFailedSave(report) +
                          "No checkpoint was saved, so all the work that the logs show is lost."
-                   : "The logs show no checkpoint, so it is unknown how much work is lost.";
+                   : "Badput found no checkpoint in the logs, so it is unknown how much work is "
+                     "lost.";
     }
     const std::string saved = describeStepOf(report, *run.checkpointStep, run.totalSteps);
     if (run.lastStep <= run.checkpointStep) {

@@ -74,7 +74,7 @@ private slots:
                                       .phase("checkpoint_save", 3360, 1, R"("step":660)")
                                       .fault(3362, "Xid 79")
                                       .end(3363, "failed")),
-                        "Slowdown: The run also lost 34 min to a slowdown");
+                        "Slowdown: The run also lost 34 min, which is");
     }
 
     void theCostliestFailureIsExplainedBesideTheLast() {

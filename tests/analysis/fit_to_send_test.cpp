@@ -242,7 +242,7 @@ private slots:
                                               loopLines(11, 15, 1000) + raised("ValueError: 2") +
                                               loopLines(11, 40, 2000) + "Training finished.\n");
         VERIFY_CONTAINS(text, "This attempt got no further than attempt 1");
-        QVERIFY(text.find("no attempt has got past") == std::string::npos);
+        QVERIFY(text.find("no attempt since has reached") == std::string::npos);
         QVERIFY(text.find("same logged settings") == std::string::npos);
     }
 

@@ -297,6 +297,122 @@ private slots:
         VERIFY_CONTAINS(verdict, "Attempt 1 failed: ValueError. The last attempt failed");
         VERIFY_CONTAINS(verdict, ": KeyError.\nCause: KeyError");
     }
+
+    void aBarThatIsKeptOnlyWhenFullCountsOnceForEachEpoch() {
+        const Json report = reportOfText(linesOf(0, 5, [](int epoch) {
+            return fmt::format("[INFO] epoch {}\n{}\nError: 4.5 mm\n", epoch,
+                               barAt("", 300, 300, epoch < 3 ? 600 : 900));
+        }));
+        COMPARE_JSON(report,
+                     R"({"steps":{"last":1800},"window":{"seconds":4500},"goodput":{"time":1}})");
+    }
+
+    void aFullBarThatSeveralRanksDrawIsOneEpoch() {
+        const Json report = reportOfText(linesOf(0, 3, [](int rank) {
+            return fmt::format("{}\n", barAt("train", 300, 300, 600 + rank % 2));
+        }));
+        COMPARE_JSON(report, R"({"steps":{"last":300}})");
+    }
+
+    void theTrainersClosingLineTimesARunThatLogsOnlyEpochs() {
+        const auto epoch = [](int number) {
+            return fmt::format("{{'loss': 0.5, 'learning_rate': 1e-05, 'epoch': {0}.0}}\n"
+                               "{{'eval_loss': 0.5, 'eval_runtime': {1}, 'epoch': {0}.0}}\n",
+                               number, 98 + number);
+        };
+        const Json whole = reportOfText(linesOf(1, 3, epoch) +
+                                        "{'train_runtime': 1200.0, 'train_steps_per_second': 0.5, "
+                                        "'train_loss': 0.5, 'epoch': 3.0}\n");
+        COMPARE_JSON(whole, R"({"steps":{"last":600},"window":{"seconds":1200}})");
+        COMPARE_NEAR(whole["goodput"]["time"].get<double>(), 0.75, 0.01);
+        COMPARE_JSON(reportOfText(linesOf(1, 4, epoch)), R"({"window":{"seconds":null}})");
+    }
+
+    void aSaveThatOtherRanksAnnounceBeforeItsStepLineStillGetsItsTime() {
+        const auto save = [](double time) {
+            return stampAt(time) + " Step: 20 | Save checkpoint into out\n";
+        };
+        const Json report = reportOfText(steps(1, 19, 0) + save(40) + steps(20, 20, 38) + save(40) +
+                                         steps(21, 40, 80) + "Training complete\n");
+        COMPARE_NEAR(report["goodput"]["time"].get<double>(), 80.0 / 120, 0.02);
+    }
+
+    void aSaveMayFollowItsStepOnTheSameLine() {
+        const Json report = reportOfText(linesOf(1, 45, [](int i) {
+            return fmt::format("{} iter {} || Loss: 1.5 || {}\n", stampAt(2 * i), i,
+                               i % 20 == 0 ? fmt::format("Saving state, iter: {}", i) : "");
+        }));
+        COMPARE_JSON(report, R"({"checkpoints":{"saves":2}})");
+    }
+
+    void kerasPrintsNoEpochIfThereIsOnlyOne() {
+        const Json report = reportOfText(
+            stampAt(0) + " defaults: epochs=90\n" + stampAt(1) + " overrides: epochs=1\n" +
+            stampAt(390) + " 550 steps are done\n600/600 - 300s - loss: 5.4\n" + stampAt(400) +
+            " Closing the data\n12/12 - 2s - loss: 7.3\n" + stampAt(420) + " Run stats\n");
+        COMPARE_JSON(report, R"({"steps":{"last":600},"window":{"seconds":400}})");
+        QVERIFY(verdictOf(report).find(" of ") == std::string::npos);
+    }
+
+    void anExitCodeCountsHoweverLongTheCommandBeforeIt() {
+        const std::string command =
+            linesOf(1, 400, [](int i) { return fmt::format("'--option-{}', ", i); });
+        const Json report = reportOfText(
+            steps(1, 30, 0) + fmt::format("[{}] [ERROR] [launch.py:325:sigkill_handler] [{}] exits "
+                                          "with return code = 3\n",
+                                          stampAt(70), command));
+        VERIFY_CONTAINS(verdictOf(report), "The run failed at step 30");
+        VERIFY_CONTAINS(verdictOf(report), "Exit code 3");
+    }
+
+    void aJobThatBeginsWhileAFailedOneIsBeingKilledIsTheNextAttempt() {
+        const auto job = [](int id, double start, const char* cancelled, const char* killed) {
+            return fmt::format(
+                "{0} Opened the data\nsrun: error: n1: task 2: Exited with exit code 1\n"
+                "srun: Terminating StepId={1}.0\n"
+                "slurmstepd: error: *** STEP {1}.0 ON n1 CANCELLED AT 2026-03-01T{2} ***\n"
+                "{3} Still opening the data\n{4} Still opening the data\n"
+                "slurmstepd: error: *** JOB {1} ON n1 CANCELLED AT 2026-03-01T{5} ***\n",
+                stampAt(start), id, cancelled, stampAt(start + 30), stampAt(start + 150), killed);
+        };
+        const Folder folder;
+        folder.write("job-5001.err", job(5001, 0, "10:00:20", "10:05:20"));
+        folder.write("job-5002.err", job(5002, 120, "10:02:20", "10:07:20"));
+        const Json report = reportOfPath(folder.path());
+        QCOMPARE(report["attempts"].size(), 2U);
+        QVERIFY(report["incidents"][0]["time"].get<std::string>() < "2026-03-01T10:00:21");
+        VERIFY_CONTAINS(verdictOf(report), "job-5002.err");
+    }
+
+    void aJobThatStartsOverIsNotHeldToThePaceOfTheLast() {
+        const auto slow = linesOf(1, 100, [](int i) {
+            return fmt::format("{} step {} loss 2.5\n", stampAt(1000 + 4 * i), i);
+        });
+        const Folder folder;
+        folder.write("job-5001.out", "SLURM_NODELIST: n[01-02]\n" + steps(1, 60, 0) +
+                                         raised("ValueError: bad batch"));
+        folder.write("job-5002.out", "SLURM_JOB_NODELIST=n[02-03]\n" + slow);
+        const Json report = reportOfPath(folder.path());
+        QCOMPARE(report["slowdowns"].size(), 0U);
+        VERIFY_CONTAINS(report["attempts"][1].dump(), "n03");
+    }
+
+    void aTracebackInsideMegatronsArgumentsChangesNone() {
+        const auto launch = [](double time, std::string_view glued) {
+            return fmt::format("{} using world size: 2, data-parallel-size: 2\n"
+                               "------------------------ arguments ------------------------\n"
+                               "  adam_eps ........................................ 1e-08{}\n"
+                               "  File \"t{}.py\", line 1, in f\n"
+                               "-------------------- end of arguments ---------------------\n{}",
+                               stampAt(time), glued, time, raised("ValueError: x"));
+        };
+        const Folder folder;
+        folder.write("job-5001.out", launch(0, ""));
+        folder.write("job-5002.out", launch(900, "    initialize_megatron(provider)"));
+        const Json report = reportOfPath(folder.path());
+        QCOMPARE(report["attempts"].size(), 2U);
+        QVERIFY(report.dump().find("adam_eps") == std::string::npos);
+    }
 };
 
 BADPUT_SUITE(HomeMadeLogsTest)

@@ -251,7 +251,7 @@ void DetailPage::showIncident(const IncidentReport& entry) {
     }
     addFact("Made of", describeLostStates(entry));
 
-    addFact("When", formatTime(incident.time) + (incident.timeEstimated() ? ", estimated" : ""));
+    addFact("When", describeTime(*report_, incident));
     addFact("Where", describeCulprits(words));
     addFact("Category",
             std::string(titleOf(incident.category)) + (incident.planned ? ", planned" : ""));

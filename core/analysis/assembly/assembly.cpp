@@ -57,9 +57,32 @@ bool isEndUnknown(const LaunchGroup& group) {
         return !fault.survived && fault.part != ReportPart::Warning &&
                (!fault.estimated || fault.latest);
     };
-    return group.lastStep && !group.gapUnknown && isWallClock(group.range.end) &&
-           std::ranges::all_of(group.launches, mayPrecedeSteps) &&
+    if (group.gapUnknown || !isWallClock(group.range.end)) {
+        // Without a clock, its length would be that of the saves and evaluations that it times.
+        return group.lastStep && group.range.length() >= 1s &&
+               std::ranges::none_of(group.launches,
+                                    [](const LaunchRecord& launch) {
+                                        return launch.hasTimedSteps() ||
+                                               (launch.begin && launch.steps == 0);
+                                    }) &&
+               std::ranges::any_of(group.facts.phases, [&](const PhaseRecord& phase) {
+                   return 2 * phase.range.length() > group.range.length();
+               });
+    }
+    return group.lastStep && std::ranges::all_of(group.launches, mayPrecedeSteps) &&
            std::ranges::none_of(group.facts.faults, datesEnd);
+}
+
+/// A job that has failed may still be dying when the next begins. By its time, what it prints then
+/// would be taken for the next one's.
+void dropFaultsAfterStartOf(const LaunchGroup& next, LaunchGroup& group) {
+    const auto isLate = [&](const FaultRecord& fault) { return fault.time >= next.range.begin; };
+    const auto endedItBefore = [&](const FaultRecord& fault) {
+        return !fault.survived && !isLate(fault);
+    };
+    if (group.jobId != next.jobId && std::ranges::any_of(group.facts.faults, endedItBefore)) {
+        std::erase_if(group.facts.faults, isLate);
+    }
 }
 
 class Assembler {
@@ -78,6 +101,9 @@ public:
             group.range = {events_->end, events_->end};
         }
         placeFaults(group);
+        if (next != nullptr) {
+            dropFaultsAfterStartOf(*next, group);
+        }
         const std::size_t chosen = chooseStepSources(group);
         uniteSaves(group, chosen);
         if (!besideEvents || (group.showsProgress && !eventsHaveStarts_)) {

@@ -117,7 +117,11 @@ private:
     }
 
     static bool runsBeside(const LaunchGroup& first, const LaunchGroup& second) {
-        return first.dated && second.dated &&
+        // A job that has failed lingers while the scheduler kills it, and may overlap its
+        // successor.
+        const bool succeeds = !first.lastProgress && second.range.end > first.range.end &&
+                              !first.facts.faults.empty();
+        return first.dated && second.dated && !succeeds &&
                second.range.begin + std::chrono::minutes(1) <
                    first.lastProgress.value_or(first.range.end);
     }

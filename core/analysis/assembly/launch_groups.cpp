@@ -164,7 +164,6 @@ public:
             share(allocations[i], held[i]);
             for (LaunchGroup* group : held[i]) {
                 group->jobName = record.experiment;
-                appendAll(group->hosts, expandHostList(record.hosts));
             }
             held[i].front()->submitted = record.submitted;
             held[i].back()->schedulerStatus = record.status;
@@ -335,6 +334,11 @@ private:
                 stretch(*group, range, record);
             }
             fillIfEmpty(group->jobId, record.jobId);
+            // The scheduler's own record outweighs what a job script printed.
+            if (!record.hosts.empty() &&
+                (group->hosts.empty() || record.kind == LaunchKind::Allocation)) {
+                group->hosts = expandHostList(record.hosts);
+            }
             group->launches.push_back(record);
             if (const SourceLine leader = launch.leader.value_or(record.where);
                 std::ranges::count(group->leaders, leader) == 0) {

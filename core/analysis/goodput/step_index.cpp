@@ -1,4 +1,5 @@
 #include "core/analysis/goodput/step_index.h"
+#include "core/model/large_vectors.h"
 
 namespace badput {
 
@@ -46,7 +47,7 @@ StepSums& StepSums::operator+=(const StepSums& later) {
 }
 
 StepIndex::StepIndex(const History& history) : history_(&history), lengths_(history.stepCount) {
-    steps_.reserve(history.stepCount);
+    reserveLarge(steps_, history.stepCount);
     for (const Attempt& attempt : history.attempts) {
         for (const Step& step : attempt.steps) {
             steps_.push_back(&step);

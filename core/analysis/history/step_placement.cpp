@@ -2,6 +2,7 @@
 
 #include "core/analysis/history/phases.h"
 #include "core/analysis/statistics.h"
+#include "core/model/large_vectors.h"
 #include "core/model/parallel.h"
 
 namespace badput {
@@ -27,7 +28,7 @@ public:
             return;
         }
         measureStrideAndLength();
-        attempt_->steps.reserve(finished_.size());
+        reserveLarge(attempt_->steps, finished_.size());
         placeFirst(finished_.front());
         for (const JobStep& logged : finished_.subspan(1)) {
             placeNext(logged);

@@ -13,8 +13,6 @@ namespace {
 /// The same fault on other ranks within this time arose there too.
 constexpr Duration simultaneous = std::chrono::seconds(1);
 
-constexpr Rank usualRanksOfHost = 8;
-
 std::vector<Rank> without(const std::vector<Rank>& ranks, const std::vector<Rank>& others) {
     std::vector<Rank> rest;
     std::ranges::set_difference(ranks, others, std::back_inserter(rest));
@@ -274,10 +272,9 @@ private:
     void settle(bool ofHardware) {
         const std::size_t most = ofHardware ? 2 : 1;
         sortUnique(found_.ranks);
-        // The host of one reporter says nothing of ranks that lie too far from it to share it.
+        // The host of one reporter says nothing of others whose hosts are not known.
         if (anyUnplaced_ && !ofHardware && found_.basis == PlaceBasis::Reporter &&
-            found_.hosts.size() == 1 &&
-            found_.ranks.back() - found_.ranks.front() >= usualRanksOfHost) {
+            found_.hosts.size() == 1) {
             found_.hosts.clear();
         }
         if (found_.hosts.size() > most) {

@@ -1,6 +1,7 @@
 #include "core/analysis/ledger/ledger.h"
 
 #include "core/analysis/history/phases.h"
+#include "core/model/large_vectors.h"
 #include "core/model/limits.h"
 
 #include <utility>
@@ -19,7 +20,7 @@ public:
         for (const Attempt& attempt : history_->attempts) {
             parts += 2 * (attempt.steps.size() + attempt.phases.size());
         }
-        ledger_.intervals.reserve(parts);
+        reserveLarge(ledger_.intervals, parts);
         for (const Attempt& attempt : history_->attempts) {
             waitUntil(attempt.range.begin, attempt.submit, attempt.gapUnknown);
             attempt_ = &attempt;

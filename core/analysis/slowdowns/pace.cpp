@@ -2,6 +2,7 @@
 
 #include "core/analysis/in_slices.h"
 #include "core/analysis/statistics.h"
+#include "core/model/large_vectors.h"
 
 #include <cmath>
 
@@ -85,7 +86,7 @@ void setLoads(std::span<Pace> paces, std::span<const double> works) {
 std::vector<Pace> measurePaces(const History& history, const Derived& derived,
                                std::vector<Detection>& detections) {
     std::vector<Pace> paces;
-    paces.reserve(derived.steps.size());
+    reserveLarge(paces, derived.steps.size());
     std::vector<double> totals;
     totals.reserve(derived.steps.size());
     std::size_t withWork = 0;
@@ -153,7 +154,11 @@ std::vector<Shift> findRegimes(const History& history, std::vector<Pace>& paces)
         };
         const bool resized =
             i > 0 && ranksAt(i) != ranksAt(i - 1) && !history.settings.weighsGpus();
-        if (i == 0 || resized || std::abs(steady[i] / steady[first] - 1) > tolerance ||
+        // A job that starts over may train another model, unless the records give its work.
+        const bool mayDiffer = i > 0 && paces[i].attempt != paces[i - 1].attempt && works[i] <= 1 &&
+                               paces[i].attempt->stepsBefore &&
+                               *paces[i].attempt->stepsBefore <= paces[i].step->count;
+        if (i == 0 || resized || mayDiffer || std::abs(steady[i] / steady[first] - 1) > tolerance ||
             (!samePeriod && hardware(i) != hardware(first))) {
             regimes.push_back({i, i});
         }

@@ -8,7 +8,7 @@
 namespace badput {
 
 /// Raise it whenever anything derived would come out differently; case files then derive it anew.
-constexpr std::string_view analysisVersion = "12";
+constexpr std::string_view analysisVersion = "13";
 
 /// All that derived data depends on besides the facts: the version, and some settings.
 std::string analysisStamp(const CaseFile& file, const UserSettings& user);

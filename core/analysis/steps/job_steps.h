@@ -2,6 +2,7 @@
 
 #include "core/analysis/steps/sweep.h"
 #include "core/model/derived.h"
+#include "core/model/large_vectors.h"
 
 #include <set>
 
@@ -12,7 +13,7 @@ class JobStepBuilder {
 public:
     /// `expected` is only a guess.
     explicit JobStepBuilder(std::size_t expected) {
-        steps_.reserve(std::min<std::size_t>(expected, 4'000'000));
+        reserveLarge(steps_, std::min<std::size_t>(expected, 4'000'000));
     }
 
     void add(const Execution& execution, const StepBalance& balance);

@@ -57,6 +57,11 @@ bool isEvent(LineKind kind) {
            kind != LineKind::EpochEnds && kind != LineKind::Reached;
 }
 
+/// Some loops print a step without a line end, and then say that they save it.
+bool isSave(LineKind kind) {
+    return kind == LineKind::Save || kind == LineKind::SaveEnds;
+}
+
 void addReadersOf(const Dialect& dialect, std::vector<const FrameworkReaderKind*>& kinds) {
     for (const std::string& name : dialect.readers) {
         const FrameworkReaderKind* kind = findFrameworkReader(name);
@@ -228,7 +233,8 @@ void ConsoleReader::readMatches(const ScannedLine& scanned, const ParsedLine& li
         } else if (rule == nullptr) {
             releaseStep();
             failures_.read(line);
-        } else if ((explained && isEvent(rule->kind)) || (line.isStep && dialect->usualWords) ||
+        } else if ((explained && isEvent(rule->kind)) ||
+                   (line.isStep && dialect->usualWords && !isSave(rule->kind)) ||
                    !ruleFits(*rule, scanned)) {
             continue;
         } else if (rule->kind == LineKind::StepValues) {

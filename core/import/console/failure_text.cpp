@@ -2,7 +2,10 @@
 
 #include "core/import/text/scanning.h"
 #include "core/io/patterns.h"
+#include "core/model/limits.h"
+#include "core/model/secrets.h"
 #include "core/model/text.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -38,6 +41,32 @@ bool isCredible(const Signature& signature, const ReportTracker::Placed& placed,
     return !warning || !ofProgram || signature.layer == FaultLayer::Outside;
 }
 
+/// A fault is stored with only so much of its line, and is classified again from that. Launchers
+/// print a whole command line before its exit code, so the part that matters may lie far in.
+std::string tellingPart(std::string_view line, const Signature& signature,
+                        const SignatureTable& table) {
+    constexpr std::size_t headBytes = 60;
+    constexpr std::size_t windowBytes = 600;
+    constexpr std::size_t strideBytes = 40;
+    std::string text = withoutSecrets(std::string(line));
+    if (table.find(shortened(text, limits::excerptBytes)) == &signature) {
+        return text;
+    }
+    // From the end, so that little comes before the words that matter.
+    for (std::size_t at = text.size(); at > headBytes + strideBytes;) {
+        at = text.rfind(' ', at - strideBytes);
+        if (at == std::string::npos) {
+            break;
+        }
+        if (std::string part = shortened(text, headBytes) +
+                               shortened(std::string_view(text).substr(at), windowBytes);
+            table.find(part) == &signature) {
+            return part;
+        }
+    }
+    return text;
+}
+
 } // namespace
 
 void FailureText::readFacts(const ParsedLine& line) {
@@ -51,6 +80,9 @@ void FailureText::readFacts(const ParsedLine& line) {
         writer_->set(std::string(versionPrefix) + lowercase(library), number);
     }
     contains(text, job, &writer_->launch().jobId);
+    static const RE2 hosts(R"(SLURM_(?:JOB_)?NODELIST(?:=|: +)([a-zA-Z][\w.,\[\]-]*)\s*$)",
+                           RE2::Latin1);
+    contains(text, hosts, &writer_->launch().hosts);
     writer_->places().read(line.speaker, text, writer_->where());
 }
 
@@ -140,6 +172,10 @@ void FailureText::readFault(const ParsedLine& line, const ReportTracker::Placed&
         !fault.speaker.rank && !reporter.ranks.empty()) {
         fault.speaker.rank = reporter.ranks.front();
     }
+    std::string part;
+    if (fault.message.size() > limits::excerptBytes) {
+        fault.message = part = tellingPart(fault.message, *signature, *signatures_);
+    }
     writer_->add(fault);
     if (!standsAlone) {
         reports_.markFault(line, number, signature->wraps && signature->role == Role::Symptom);
@@ -155,6 +191,10 @@ void FailureText::read(const ParsedLine& line) {
                      (stepEnded_ && !holds(line.text, "*** JOB "));
         readFacts(line);
         readFault(line, *placed);
+    } else if (const auto stamp =
+                   isOwnCancel ? findStamp(textAfter(line.text, "CANCELLED AT ").value_or(""), 0)
+                               : std::nullopt) {
+        writer_->boundFaults(writer_->clock().read(*stamp, writer_->where().line));
     }
 }
 

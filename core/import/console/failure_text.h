@@ -10,7 +10,7 @@ class FailureText {
 public:
     static constexpr std::string_view markers =
         R"(NCCL version |torch version |deepspeed info |Driver Version: |SLURM_JOB_?ID=|StepId=|)"
-        R"(Sending process \d+ closing signal)";
+        R"(SLURM_(?:JOB_)?NODELIST|Sending process \d+ closing signal)";
 
     FailureText(LaunchWriter& writer, const SignatureTable& signatures)
         : writer_(&writer), signatures_(&signatures) {}

@@ -23,6 +23,8 @@ public:
         const auto epoch = number("'epoch': {}");
         if (const auto runtime = number("{'train_runtime': {}")) {
             readClosingLine(*runtime, number("'train_steps_per_second': {}"), epoch, line);
+        } else if (holds(line.text, "{'eval_")) {
+            evaluating_ += losses_ > 0 ? number("'eval_runtime': {}").value_or(0) : 0;
         } else if (epoch) {
             readLoss(*epoch, line);
         } else if (const auto steps = number("optimization steps = {}")) {
@@ -36,7 +38,7 @@ public:
     }
 
     void serialize(ReaderState& state) override {
-        state(epochs_, steps_, lastEpoch_, losses_, lossesHaveTimes_, firstEpochs_);
+        state(epochs_, steps_, lastEpoch_, losses_, lossesHaveTimes_, firstEpochs_, evaluating_);
     }
 
 private:
@@ -88,12 +90,13 @@ private:
         const auto last = asStep(std::round(stoppedEarly ? steps * *epoch / epochs_ : steps));
         if (before && last > before) {
             writer_->beginTraining(before, {});
+            runtime -= evaluating_ < runtime ? evaluating_ : 0;
             writer_->add(LoggedStep{*last, line.time,
                                     asDuration(runtime / static_cast<double>(*last - *before))});
             writer_->finish(Status::Completed, line.time);
         }
         firstEpochs_.clear();
-        epochs_ = steps_ = losses_ = 0;
+        epochs_ = steps_ = losses_ = evaluating_ = 0;
     }
 
     LaunchWriter* writer_;
@@ -101,7 +104,8 @@ private:
     double epochs_ = 0; ///< As planned, like `steps_`.
     double steps_ = 0;
     double lastEpoch_ = 0;
-    double losses_ = 0; ///< The lines that had one.
+    double losses_ = 0;     ///< The lines that had one.
+    double evaluating_ = 0; ///< In seconds, which the runtime on the closing line includes.
     bool lossesHaveTimes_ = false;
     std::vector<double> firstEpochs_; ///< Of the first two lines of losses.
 };
@@ -110,7 +114,7 @@ private:
 
 const FrameworkReaderKind huggingFaceReader{
     "hugging-face",
-    R"(\{'(?:loss|train_runtime)': |Num Epochs = |Total optimization steps = |Training completed\. Do)",
+    R"(\{'(?:loss|train_runtime|eval_loss)': |Num Epochs = |Total optimization steps = |Training completed\. Do)",
     makeReader<HuggingFaceReader>};
 
 } // namespace badput

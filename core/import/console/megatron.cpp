@@ -98,9 +98,12 @@ private:
         std::string value;
         if (holds(text, "end of arguments") || holds(text, "] datetime: ")) {
             endArguments();
-        } else if (matches(text, row, &key, &value)) {
-            useArgument(key, trimmed(value));
-            return true;
+        } else if (matches(text, row, &key, &value) && !text.starts_with("  File \"")) {
+            // Another rank's traceback may be written into the middle of the table.
+            const std::string_view rest = trimmed(value);
+            const std::size_t end = std::min(rest.find("  "), rest.find("Traceback (most"));
+            useArgument(key, rest.substr(0, end));
+            return end == std::string_view::npos;
         }
         return false;
     }

@@ -66,6 +66,8 @@ public:
     /// A timer says for how long the pause that was just logged held the job up.
     void setPauseLength(PauseKind kind, Duration length);
     void add(LoggedFault fault);
+    /// The faults so far happened before this time.
+    void boundFaults(Time latest) { open_.faults.seeStamp(latest); }
     /// A value that the setting cannot take is passed over.
     void set(std::string_view key, std::string_view value);
     void set(std::string_view key, std::optional<double> value);

@@ -86,8 +86,13 @@ void PauseList::setTimes(Pause& found, const LoggedPause& pause, Time notBefore)
         found.stamped = true;
     }
     if (pause.length) {
-        // An evaluation's bar starts again for each data set.
-        if (pause.kind == PauseKind::Eval && *pause.length + 2s < found.lastLength) {
+        // An evaluation's bar starts again for each data set. Where no step line comes between two
+        // evaluations, their results show that they are two.
+        const bool isResult = pause.stage == PauseStage::Ends;
+        const bool nextResult = std::exchange(found.lastWasResult, isResult) && isResult &&
+                                !pause.time && *pause.length != found.lastLength;
+        if (pause.kind == PauseKind::Eval &&
+            (nextResult || *pause.length + 2s < found.lastLength)) {
             found.earlierLengths += found.lastLength;
         }
         found.lastLength = *pause.length;
@@ -113,6 +118,12 @@ bool PauseList::add(const LoggedPause& pause, const Position& at) {
     if (pause.step) {
         found->record.step = pause.step;
         found->stepKnown = true;
+    }
+    // Other ranks may announce a step's save before the one that logs the step has printed it.
+    if (found == &pauses_.back() && !anyOpen() && pause.kind == PauseKind::Save && pause.time &&
+        pause.stage <= PauseStage::Begins && found->stamped && !found->endKnown && pause.step &&
+        pause.step == at.step) {
+        --closed_;
     }
     const bool isClosed = found < pauses_.data() + closed_;
     if (pause.stage == PauseStage::Ends && (isClosed || found->inBackground)) {
@@ -311,7 +322,7 @@ std::vector<PhaseRecord> PauseList::take(const LaunchRecord& launch) {
 
 void PauseList::Pause::serialize(ReaderState& state) {
     state(record, stamped, beginKnown, endKnown, stepKnown, inBackground, endsSilently, lastLine,
-          lastLength, earlierLengths);
+          lastLength, earlierLengths, lastWasResult);
 }
 
 void PauseList::serialize(ReaderState& state) {

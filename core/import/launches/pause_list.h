@@ -68,6 +68,7 @@ private:
         bool stepKnown = false;
         bool inBackground = false;
         bool endsSilently = false;
+        bool lastWasResult = false; ///< The line that gave `lastLength` ended an evaluation.
         std::int64_t lastLine = 0;
         Duration lastLength{};
         Duration earlierLengths{}; ///< Of the evaluation sets before the one that is running.

@@ -45,6 +45,16 @@ bool StepCounter::isFromEpochBefore(const LoggedStep& step) const {
            step.number > *last_ + 10 * stride_;
 }
 
+/// A log that was taken from a terminal keeps only the last drawing of each epoch's bar. Copies of
+/// one drawing agree on its time, and have no line of a new epoch between them.
+bool StepCounter::isNextFullBar(const LoggedStep& step, const StepStyle& style) const {
+    if (drawings_ != 1 || step.epoch || !step.elapsed || step.total != Maybe(step.number)) {
+        return false;
+    }
+    return std::chrono::abs(*step.elapsed - elapsed_) > barsAgreeWithin ||
+           (namedSinceStep_ && (!style.copies || namedEpoch_ != reachedEpoch_));
+}
+
 bool StepCounter::startsAgain(const LoggedStep& step, const StepStyle& style) const {
     const bool laterEpoch = step.epoch && epoch_ && step.epoch > epoch_;
     if (!step.epoch && !style.bar && reachedEpoch_ && namedEpoch_ > reachedEpoch_ &&
@@ -55,6 +65,7 @@ bool StepCounter::startsAgain(const LoggedStep& step, const StepStyle& style) co
         // A bar that takes under a few seconds is drawn only empty and full.
         // A log may also keep only one drawing of each epoch's bar, from just before its end.
         const bool redrawn = (barEmptied_ && elapsed_ <= barsAgreeWithin) ||
+                             isNextFullBar(step, style) ||
                              (laterEpoch && step.total && step.number < *step.total);
         const bool stopwatchReset =
             step.elapsed.value_or(Duration()) + barsAgreeWithin < elapsed_ || barEmptied_ ||
@@ -135,10 +146,12 @@ void StepCounter::accept(const LoggedStep& step, Counted counted) {
     reachedEpoch_ = namedEpoch_;
     elapsed_ = step.elapsed.value_or(Duration());
     sawZero_ = sawZero_ || step.number == 0;
-    barEmptied_ = false;
+    barEmptied_ = namedSinceStep_ = false;
+    drawings_ = counted.beginsEpoch ? 1 : drawings_ + 1;
 }
 
 void StepCounter::setEpoch(std::int64_t epoch, Maybe<std::int64_t> epochs, bool ended) {
+    namedSinceStep_ |= namedEpoch_ != Maybe(epoch);
     namedEpoch_ = epoch;
     reachedEpoch_ = ended ? namedEpoch_ : reachedEpoch_;
     lowestEpoch_ = lowestEpoch_ ? lowestEpoch_ : namedEpoch_;
@@ -147,12 +160,16 @@ void StepCounter::setEpoch(std::int64_t epoch, Maybe<std::int64_t> epochs, bool 
 
 void StepCounter::setPlan(Maybe<StepNumber> steps, Maybe<std::int64_t> epochs) {
     plannedSteps_ = steps.valueOr(0) > 0 && !plannedSteps_ ? steps : plannedSteps_;
-    plannedEpochs_ = epochs.valueOr(0) > 0 && !plannedEpochs_ ? epochs : plannedEpochs_;
+    if (epochs.valueOr(0) > 0 && !plansDiffer_ && !(plannedEpochs_ && (last_ || namedEpoch_))) {
+        // Programs print their defaults as well as what overrides them, in either order.
+        plansDiffer_ = plannedEpochs_ && plannedEpochs_ != epochs;
+        plannedEpochs_ = plansDiffer_ ? Maybe<std::int64_t>() : epochs;
+    }
 }
 
 bool StepCounter::isOfOtherLoop(const LoggedStep& step, const StepStyle& style) const {
-    return !style.bar && !step.epoch && reachedEpoch_ && reachedEpoch_ == namedEpoch_ &&
-           step.total && step.total != total_ && isAtTotal(style);
+    return !style.bar && !step.epoch && (reachedEpoch_ || style.scope == CounterScope::Epoch) &&
+           reachedEpoch_ == namedEpoch_ && step.total && step.total != total_ && isAtTotal(style);
 }
 
 std::optional<StepNumber> StepCounter::stepsDone(const StepStyle& style) const {
@@ -205,7 +222,7 @@ bool StepCounter::reachedEnd(const StepStyle& style) const {
 void StepCounter::serialize(ReaderState& state) {
     state(last_, lastOfEpochBefore_, offset_, stride_, epochsEnded_, total_, epoch_, epochs_,
           lowestEpoch_, namedEpoch_, reachedEpoch_, plannedSteps_, plannedEpochs_, elapsed_,
-          elapsedInEpochBefore_, sawZero_, barEmptied_);
+          elapsedInEpochBefore_, sawZero_, barEmptied_, namedSinceStep_, drawings_, plansDiffer_);
 }
 
 } // namespace badput

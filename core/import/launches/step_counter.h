@@ -47,6 +47,7 @@ private:
     bool countsEpochs(const StepStyle& style) const;
     bool isLastLineBefore(StepNumber total, StepNumber number, const StepStyle& style) const;
     bool isAtTotal(const StepStyle& style) const;
+    bool isNextFullBar(const LoggedStep& step, const StepStyle& style) const;
     bool startsAgain(const LoggedStep& step, const StepStyle& style) const;
     bool isFromEpochBefore(const LoggedStep& step) const;
     StepNumber lengthOfEndedEpoch(const LoggedStep& next, const StepStyle& style) const;
@@ -67,6 +68,9 @@ private:
     Maybe<std::int64_t> plannedEpochs_;
     Duration elapsed_{};
     Duration elapsedInEpochBefore_{};
+    std::int64_t drawings_ = 0;   ///< The step lines of this epoch.
+    bool namedSinceStep_ = false; ///< A line of its own has named another epoch.
+    bool plansDiffer_ = false;    ///< On the number of epochs.
     bool sawZero_ = false;
     bool barEmptied_ = false;
 };

@@ -102,6 +102,7 @@ void StepTimer::seeStamp(Time stamp, PauseList& pauses) {
     if (!lastNumber_ || timing_ == StepTiming::Timestamps) {
         return;
     }
+    stampAfterStep_ = stampAfterStep_.value_or(stamp);
     if (const auto reached = std::max(now(), pauses.end()); reached && !hasDate(*reached)) {
         move(stamp - *reached, pauses);
     }
@@ -217,6 +218,12 @@ bool StepTimer::add(const LoggedStep& step, StepNumber number, bool beginsEpoch,
         const Duration elapsed =
             step.elapsed.value_or(times(step.each.value_or(Duration()), step.number));
         timed.end = readStopwatch(elapsed, timed, step.number, context);
+        // A bar that is first seen when its epoch is over has timed those steps itself.
+        if (style.bar && beginsEpoch && step.number == count && step.total == Maybe(count) &&
+            elapsed >= shortestMergedSpan) {
+            timed.each = elapsed / count;
+            timed.exact = true;
+        }
     } else {
         timed.end = *step.end;
     }
@@ -226,6 +233,7 @@ bool StepTimer::add(const LoggedStep& step, StepNumber number, bool beginsEpoch,
     if (timed.end > limits::latestTime) {
         return false;
     }
+    stampAfterStep_.reset();
     const bool first = !std::exchange(lastNumber_, number);
     const bool merges = merged_ && written_ && mergesWith(timed, count);
     const bool standsOut =
@@ -386,6 +394,11 @@ void StepTimer::finish(const Context& context, std::optional<Time> stampAfter) {
         *stampAfter > placed.begin + scaled(placed.length(), leastScale)) {
         placed.end = *stampAfter;
         until_ = stampAfter;
+    } else if (timing_ == StepTiming::Lengths && stampAfter && *stampAfter + 1s < placed.end &&
+               stampAfterStep_ && firstStamp_ <= *stampAfterStep_ - placed.length()) {
+        // The timestamps before the steps' lines were printed while the steps ran.
+        placed = {*stampAfterStep_ - placed.length(), *stampAfterStep_};
+        until_ = placed.end;
     }
 }
 
@@ -395,7 +408,7 @@ void StepTimer::Timed::serialize(ReaderState& state) {
 
 void StepTimer::serialize(ReaderState& state) {
     state(timing_, lastNumber_, written_, until_, merged_, held_, recent_, printed_, roomFrom_,
-          firstStamp_, stopwatchStart_, elapsed_, shift_, movable_, epochBegun_);
+          firstStamp_, stampAfterStep_, stopwatchStart_, elapsed_, shift_, movable_, epochBegun_);
     ReaderState::require((!written_ || until_) && (!roomFrom_ || held_));
 }
 

@@ -92,6 +92,7 @@ private:
     /// Set while `held_` is a first step of unknown length: the earliest that it can have begun.
     std::optional<Time> roomFrom_;
     std::optional<Time> firstStamp_;
+    std::optional<Time> stampAfterStep_; ///< The first since the last step line.
     std::optional<Time> stopwatchStart_;
     Duration elapsed_{};
     Duration shift_{};
