@@ -26,10 +26,8 @@ void execute(const OpenCommand& command) {
     std::array<char*, 2> argv{name.data(), nullptr};
     const QApplication application(argc, argv.data());
     ui::prepareApplication();
-    ui::MainWindow window;
-    if (request.demo || !request.paths.empty()) {
-        window.open(request); // It goes on while the window is laid out.
-    }
+    ui::MainWindow window(request.demo || !request.paths.empty() ? std::optional(request)
+                                                                 : std::nullopt);
     window.show();
     QApplication::exec();
 }

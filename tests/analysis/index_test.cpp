@@ -70,10 +70,10 @@ class IndexTest : public QObject {
                 all += count;
             }
         });
-        const StepSums sums = analysis.stepIndex.sumOver(range);
+        const StepSums sums = analysis.stepIndex().sumOver(range);
         RC_ASSERT(sums.kept == kept);
         RC_ASSERT(sums.kept + sums.discarded == all);
-        RC_ASSERT(analysis.stepIndex.medianIn(range) ==
+        RC_ASSERT(analysis.stepIndex().medianIn(range) ==
                   (lengths.empty() ? std::nullopt : std::optional(lengths.median())));
     }
 

@@ -35,10 +35,9 @@ void timeWindow(const Path& run) {
     int argc = 0;
     const QApplication application(argc, nullptr);
     ui::prepareApplication();
-    ui::MainWindow window;
+    ui::MainWindow window(ui::OpenRequest{{run}});
     ui::Session& session = window.session();
     window.resize(1920, 1080);
-    window.open({{run}});
     window.show();
     const auto waitUntil = [](const auto& done) {
         while (!done()) {

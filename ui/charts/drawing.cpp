@@ -3,6 +3,8 @@
 #include "core/model/text.h"
 #include "ui/common/qt_text.h"
 
+#include <QCache>
+
 namespace badput::ui {
 namespace {
 
@@ -31,7 +33,15 @@ std::vector<QPointF> flowLegend(const std::vector<LegendEntry>& entries, double 
 } // namespace
 
 double textWidth(const QFont& font, const QString& text) {
-    return QFontMetricsF(font).horizontalAdvance(text);
+    // Each frame measures the same labels, and shaping them would be a tenth of its time.
+    thread_local QCache<QString, double> widths(2000);
+    const QString key = font.key() + '\n' + text;
+    if (const double* known = widths.object(key)) {
+        return *known;
+    }
+    const double width = QFontMetricsF(font).horizontalAdvance(text);
+    widths.insert(key, new double(width));
+    return width;
 }
 
 void drawLabel(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text,

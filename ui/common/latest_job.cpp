@@ -3,6 +3,8 @@
 #include <QThreadPool>
 #include <QtConcurrentRun>
 
+#include <sys/resource.h>
+
 namespace badput::ui {
 namespace {
 
@@ -11,6 +13,16 @@ QThreadPool* jobPool() {
     static QThreadPool pool;
     pool.setMaxThreadCount(16);
     return &pool;
+}
+
+/// With few cores, jobs would otherwise take turns with the GUI thread and hold up its frames.
+/// Linux keeps a nice value for each thread, and ignores Qt's priorities.
+void yieldToGuiThread() {
+#ifdef __linux__
+    constexpr int nicer = 5;
+    thread_local const int own = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, own + nicer);
+#endif
 }
 
 } // namespace
@@ -39,6 +51,7 @@ void LatestJob::startWaiting() {
     watcher_.setFuture(QtConcurrent::run(
         jobPool(),
         [this, work = std::exchange(waiting_, nullptr), progress = progress_.get()]() -> Finish {
+            yieldToGuiThread();
             try {
                 return work(*progress);
             } catch (const std::exception& error) {

@@ -60,11 +60,16 @@ void prepareApplication() {
     applyTheme(QSettings().value(darkKey, desktopIsDark).toBool() ? Theme::dark() : Theme::light());
 }
 
-MainWindow::MainWindow()
-    : pages_(new QStackedWidget), start_(new StartPage), runPage_(new RunPage(session_)),
-      runsPage_(new RunsPage(session_)),
-      backToRuns_(makeButton("‹ Back to all runs", "link", [this] { open(OpenRequest(ofRuns_)); })),
-      follower_(new Follower(session_)) {
+MainWindow::MainWindow(const std::optional<OpenRequest>& first) {
+    if (first) {
+        startOpening(*first);
+    }
+    pages_ = new QStackedWidget;
+    start_ = new StartPage;
+    runPage_ = new RunPage(session_);
+    runsPage_ = new RunsPage(session_);
+    backToRuns_ = makeButton("‹ Back to all runs", "link", [this] { open(OpenRequest(ofRuns_)); });
+    follower_ = new Follower(session_);
     runPage_->addBanner(follower_);
     setAcceptDrops(true);
     pages_->setObjectName("page");
@@ -119,7 +124,7 @@ MainWindow::MainWindow()
             start_->showProgress(opening_, *progress);
         }
     });
-    showStart({});
+    first ? showOpening() : showStart({});
 }
 
 MainWindow::~MainWindow() {
@@ -129,8 +134,13 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::open(const OpenRequest& request) {
-    request_ = request;
     showStart({});
+    startOpening(request);
+    showOpening();
+}
+
+void MainWindow::startOpening(const OpenRequest& request) {
+    request_ = request;
     QStringList paths;
     for (const Path& path : request.paths) {
         paths << QFileInfo(qs(path.string())).absoluteFilePath();
@@ -155,6 +165,10 @@ void MainWindow::open(const OpenRequest& request) {
                          runPage_->showFirstPage(session_);
                          follow(request_.options.following);
                      });
+}
+
+void MainWindow::showOpening() {
+    showPage(start_);
     start_->showProgress(opening_, Progress());
     progressTimer_.start(50);
 }

@@ -28,7 +28,8 @@ class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
-    MainWindow();
+    /// `first` is opened in the background while the pages are built.
+    explicit MainWindow(const std::optional<OpenRequest>& first = {});
     ~MainWindow() override;
 
     void open(const OpenRequest& request);
@@ -49,6 +50,9 @@ private:
     QAction* addRunAction(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
                           std::function<void()> act);
 
+    /// It touches no widget until the event loop delivers the result.
+    void startOpening(const OpenRequest& request);
+    void showOpening();
     void connectRunsPage();
     void openPaths(const QStringList& paths);
     void follow(bool on);
@@ -68,12 +72,12 @@ private:
     void showPage(QWidget* page);
 
     Session session_;
-    QStackedWidget* pages_;
-    StartPage* start_;
-    RunPage* runPage_;
-    RunsPage* runsPage_;
-    QWidget* backToRuns_;
-    Follower* follower_;
+    QStackedWidget* pages_ = nullptr;
+    StartPage* start_ = nullptr;
+    RunPage* runPage_ = nullptr;
+    RunsPage* runsPage_ = nullptr;
+    QWidget* backToRuns_ = nullptr;
+    Follower* follower_ = nullptr;
     QList<QAction*> runActions_;
     QAction* followAction_ = nullptr;
     QString opening_;

@@ -18,8 +18,8 @@ Analysis::Measured measure(const History& history, const CaseFile& file,
     Ledger ledger = cutLedger(history);
     Diagnoser diagnoser(history, file, sources);
     const Utilisation utilisation = diagnoser.utilisation(ledger);
-    return {std::move(ledger), utilisation, diagnoser.diagnosed(slowdowns.get()),
-            diagnoser.takeAdded()};
+    return {std::move(ledger), utilisation, StepIndex(history),
+            diagnoser.diagnosed(slowdowns.get()), diagnoser.takeAdded()};
 }
 
 } // namespace
@@ -29,7 +29,6 @@ Analysis::Analysis(const CaseFile& file, std::span<const Source> sources, const 
     : history(buildHistory(assembly, derived, hasOnlyTraces(file, assembly), user, defaults)),
       measured(measure(history, file, sources, derived)),
       incidents(annotate(findIncidents(history, derived.ranks), Anchors(history, sources), user)),
-      postMortem(examineRun(history, incidents.all)), ledgerIndex(history, ledger(), slowdowns()),
-      stepIndex(history) {}
+      postMortem(examineRun(history, incidents.all)), ledgerIndex(history, ledger(), slowdowns()) {}
 
 } // namespace badput

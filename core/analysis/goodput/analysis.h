@@ -23,6 +23,7 @@ public:
     struct Measured {
         Ledger ledger;
         Utilisation utilisation;
+        StepIndex stepIndex;
         Slowdowns slowdowns;
         std::map<std::string, std::string> newDiagnoses; ///< That the file does not keep yet.
     };
@@ -32,9 +33,9 @@ public:
     const Incidents incidents;
     const PostMortem postMortem;
     const LedgerIndex ledgerIndex;
-    const StepIndex stepIndex;
 
     const Ledger& ledger() const { return measured.ledger; }
+    const StepIndex& stepIndex() const { return measured.stepIndex; }
     const Slowdowns& slowdowns() const { return measured.slowdowns; }
 };
 

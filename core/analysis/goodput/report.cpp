@@ -273,13 +273,13 @@ Report buildReport(const Analysis& analysis, std::span<const Source> sources, Ti
     report.flopsFormula = capacity.formula;
     report.flopsOmitAttention = capacity.omitsAttention;
 
-    const StepSums steps = analysis.stepIndex.sumOver(report.window);
+    const StepSums steps = analysis.stepIndex().sumOver(report.window);
     report.steps = countSteps(history, steps, report.window);
-    report.steps.median = analysis.stepIndex.medianIn(report.window);
+    report.steps.median = analysis.stepIndex().medianIn(report.window);
     report.steps.unit =
         report.stepInference != nullptr ? report.stepInference->unit : CounterUnit::Steps;
-    report.saves = analysis.stepIndex.countEnded(State::CheckpointSave, report.window);
-    report.loads = analysis.stepIndex.countEnded(State::CheckpointLoad, report.window);
+    report.saves = analysis.stepIndex().countEnded(State::CheckpointSave, report.window);
+    report.loads = analysis.stepIndex().countEnded(State::CheckpointLoad, report.window);
 
     Tally tally(analysis, report.window);
     report.states = tally.sums.states;
