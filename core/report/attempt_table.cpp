@@ -52,7 +52,7 @@ std::array<DataCell, 8> rowOfAttempt(const Report& report, const AttemptReport& 
     if (const auto first = attempt.firstStep(), last = attempt.lastStep(); first && last) {
         steps = formatCount(*first) + (first == last ? "" : "–" + formatCount(*last));
     }
-    std::string changed = changes ? "nothing that the logs show" : "";
+    std::string changed = changes ? "no change found" : "";
     if (changes && !changes->empty()) {
         changed = fmt::to_string(fmt::join(*changes, "; "));
     }

@@ -11,6 +11,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 namespace badput {
 namespace {
 
@@ -124,10 +126,16 @@ std::vector<std::string> describePatterns(const Report& report) {
                                         fmt::join(hosts, ", "), excludeOption(found.exclude)));
     }
     for (const CrashLoop& loop : found.crashLoops) {
-        sentences.push_back(
-            fmt::format("A crash loop: {} in a row kept no step, over {} from {}. The first: {}.",
-                        formatCount(loop.attempts, "attempt"), formatDuration(loop.range.length()),
-                        formatTime(loop.range.begin), titleOf(incidents[loop.firstIncident])));
+        const auto isDated = [&](const Incident& one) { return isTimeKnown(report, one); };
+        const auto inLoop = incidents.subspan(loop.firstIncident) | std::views::take(loop.attempts);
+        const std::string when =
+            std::ranges::all_of(inLoop, isDated)
+                ? fmt::format(", over {} from {}", formatDuration(loop.range.length()),
+                              formatTime(loop.range.begin))
+                : "";
+        sentences.push_back(fmt::format("A crash loop: {} in a row kept no step{}. The first: {}.",
+                                        formatCount(loop.attempts, "attempt"), when,
+                                        titleOf(incidents[loop.firstIncident])));
     }
     if (const auto warned = std::ranges::count_if(
             incidents, [](const Incident& i) { return i.warnings.count > 0; });

@@ -96,7 +96,7 @@ std::string describePlace(const Incident& incident, const Attempt& attempt) {
         return fmt::format("The report itself names {}.",
                            incident.ranks.empty() ? incident.host : ranks);
     case PlaceBasis::NextReport:
-        return fmt::format("Its line does not say where it came from. It is put on {}, which "
+        return fmt::format("Its line does not say where it came from. Badput suspects {}, which "
                            "failed straight after it.",
                            incident.ranks.empty() ? incident.host : ranks);
     case PlaceBasis::CommonPeer:

@@ -68,8 +68,8 @@ std::string describeLoggedFigures(const LoggedFigures& logged) {
 std::string describeRandomFailures(const Reliability& reliability) {
     const auto time = reliability.meanTimeToRandomFailure;
     return time && reliability.randomFailures < reliability.failures
-               ? fmt::format("; {} for the {} that may have come by chance", formatDuration(*time),
-                             formatCount(reliability.randomFailures, "failure"))
+               ? fmt::format("; {} without bugs and other faults that always come back",
+                             formatDuration(*time))
                : "";
 }
 

@@ -254,6 +254,12 @@ std::string whatHappened(const Report& report) {
         text += fmt::format(" It was interrupted once{}{}{}.",
                             whenOf(report, *run.subject).empty() ? "" : ",",
                             whenOf(report, *run.subject), becauseOf(*run.subject));
+    } else if (run.subject != nullptr && run.subject->isUnexplained()) {
+        text += fmt::format(" It was interrupted {}, and Badput found no reason for {}.",
+                            howOften(report.allIncidents.size()),
+                            std::ranges::all_of(report.allIncidents, &Incident::isUnexplained)
+                                ? "that"
+                                : "some of these");
     } else if (run.subject != nullptr) {
         text += fmt::format(" It was interrupted {}.{} The last {}: {}.",
                             howOften(report.allIncidents.size()), describeEarlierFailure(report),
@@ -421,8 +427,9 @@ std::vector<ActionItem> proposedActions(const Report& report) {
         const State* state = std::get_if<State>(&describe(bar.loss->id).holds);
         const Share share = report.paid.shareOf(bar.amount);
         if (bar.kind == ShownBar::Kind::OneLoss && state != nullptr &&
-            *state != State::CheckpointSave && share >= leastRoutineShare &&
-            bar.amount.time >= leastTimeTold && items.size() < mostProposed) {
+            *state != State::CheckpointSave && report.paid.goodput.time &&
+            share >= leastRoutineShare && bar.amount.time >= leastTimeTold &&
+            items.size() < mostProposed) {
             items.push_back({fmt::format("\"{}\" took {} of the time. {}", titleOf(bar),
                                          formatPercent(share), adviceOn(*state))});
         }

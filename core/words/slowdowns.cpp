@@ -156,9 +156,9 @@ const char* describeCertainty(const Finding& finding) {
         return finding.ranks.empty() ? ""
                                      : " This is certain: it is far beyond the noise of this run.";
     }
-    return finding.folded > 0
-               ? ""
-               : " This is likely, but not certain: it is not far beyond the noise of this run.";
+    return finding.folded > 0 ? ""
+                              : " This is likely, but not certain: the steps of this run could "
+                                "vary so much by chance.";
 }
 
 /// A progress bar draws many steps in one line of its file.

@@ -297,7 +297,7 @@ private slots:
                 raised(0, "AssertionError: OptimizerParamScheduler: values do not match"));
         VERIFY_CONTAINS(report["incidents"][0]["advice"].dump(),
                         "Attempt 2 changed train_iters from 100 to 90");
-        VERIFY_CONTAINS(report["incidents"][1]["advice"].dump(), "attempt 1 had failed with");
+        VERIFY_CONTAINS(report["incidents"][1]["advice"].dump(), "Attempt 1 had failed with");
     }
 
     void aCorrectionChangesOnlyWhatTheUserGave() {

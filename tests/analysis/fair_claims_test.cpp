@@ -190,8 +190,9 @@ private slots:
 
     void theTwoRatesOfFailureExplainEachOther() {
         const auto run = openRun(Path(BADPUT_SOURCE) / "docs/samples/overnight");
-        VERIFY_CONTAINS(inOneLine(summarise(run->report())),
-                        "4 h 51 min; 9 h 42 min for the 1 failure that may have come by chance");
+        VERIFY_CONTAINS(
+            inOneLine(summarise(run->report())),
+            "4 h 51 min; 9 h 42 min without bugs and other faults that always come back");
         VERIFY_CONTAINS(inOneLine(answerWhatIf(run->report(), {}).document),
                         "That rate leaves out 1 failure");
     }

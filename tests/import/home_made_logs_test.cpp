@@ -413,6 +413,106 @@ private slots:
         QCOMPARE(report["attempts"].size(), 2U);
         QVERIFY(report.dump().find("adam_eps") == std::string::npos);
     }
+
+    void aLaunchersFirstWarningEndsTheAttemptThatWasKilled() {
+        const Json report = reportOfText(
+            steps(1, 30, 0) + "run.sh: line 5: 965 Killed                  python -m train\n" +
+            "launch.py:177: FutureWarning: The module torch.distributed.launch is deprecated\n" +
+            raised("RuntimeError: Address already in use"));
+        QCOMPARE(report["attempts"].size(), 2U);
+        VERIFY_CONTAINS(report["incidents"][0]["title"].get<std::string>(), "SIGKILL");
+    }
+
+    void aSaveInsideMegatronsMeanIsCountedOnce() {
+        const Json report = reportOfText(linesOf(1, 20, [](int line) {
+            return fmt::format(
+                "{} iteration {}/ 2000 | elapsed time per iteration (ms): {} | lm loss: 2.5 |\n",
+                line != 11 ? ""
+                           : "saving checkpoint at iteration 1000 to out\n"
+                             "  successfully saved checkpoint at iteration 1000 to out\n"
+                             "time (ms) | save-checkpoint: 25000.00\n",
+                100 * line, line == 11 ? "500.0" : "250.0");
+        }));
+        COMPARE_NEAR(report["window"]["seconds"].get<double>(), 525, 0.01);
+        QCOMPARE(report["slowdowns"].size(), 0U);
+    }
+
+    void verlsTimersKeepAStallOutOfTheEvaluation() {
+        const Json report = reportOfText(
+            " 'n_gpus_per_node': 8,\n 'nnodes': 2,\n" + linesOf(1, 30, [](int step) {
+                return fmt::format("{}step:{} - actor/pg_loss:0.1 - {}timing_s/step:{}\n",
+                                   step == 20 ? "validation generation end\n" : "", step,
+                                   step == 20 ? "timing_s/testing:100.0 - " : "",
+                                   step == 20 ? 2160 : 60);
+            }));
+        COMPARE_JSON(report, R"({"window":{"seconds":3900}})");
+        COMPARE_NEAR(report["goodput"]["time"].get<double>(), 3800.0 / 3900, 0.001);
+        COMPARE_JSON(report, R"({"run":{"gpus":16}})");
+    }
+
+    void aStepsStallCountsOnceIfItsTimestampsCameEarly() {
+        const Json report = reportOfText(
+            stampAt(0) + " Started\n" + linesOf(1, 30, [](int step) {
+                const std::string early = step == 5    ? stampAt(310) + " Worker ready\n"
+                                          : step == 19 ? stampAt(3200) + " Worker ready\n"
+                                                       : "";
+                return fmt::format("{}step:{} - actor/pg_loss:0.1 - timing_s/step:{}\n", early,
+                                   step, step == 20 ? 2110 : 60);
+            }));
+        COMPARE_NEAR(report["window"]["seconds"].get<double>(), 3860, 0.02);
+    }
+
+    void oneSlowStepAfterManySavesIsNotBlamedOnThem() {
+        const Json report = reportOfText(linesOf(1, 200, [](int step) {
+            return fmt::format("{}step:{} - actor/pg_loss:0.1 - {}timing_s/step:{}\n",
+                               step % 20 == 0
+                                   ? fmt::format("local_global_step_folder: global_step_{}\n", step)
+                                   : "",
+                               step, step % 20 == 0 ? "timing_s/save_checkpoint:5.0 - " : "",
+                               (step == 100 ? 2000 : 60) + (step % 20 == 0 ? 5 : 0));
+        }));
+        QCOMPARE(report["slowdowns"].size(), 1U);
+        COMPARE_JSON(report["slowdowns"][0], R"({"cause":"pause"})");
+    }
+
+    void mlperfsTokensGiveItsStepsAndStagingIsStartUp() {
+        const auto logOf = [](int perBlock) {
+            const auto event = [](int second, const char* key, int value, const std::string& more) {
+                return fmt::format(R"(:::MLLOG {{"time_ms": {}000, "key": "{}", "value": {}, )"
+                                   R"("metadata": {{{}}}}})"
+                                   "\n",
+                                   1'770'000'000 + second, key, value, more);
+            };
+            return event(0, "global_batch_size", 64, "") +
+                   event(0, "max_sequence_length", 512, "") + event(0, "run_start", 0, "") +
+                   event(100, "epoch_start", 0, R"("step_num": 0)") +
+                   linesOf(1, 3,
+                           [&](int block) {
+                               const auto count =
+                                   fmt::format(R"("epoch_num": {})", block * perBlock);
+                               return event(80 + 100 * block, "eval_start", 0, count) +
+                                      event(100 + 100 * block, "eval_stop", 0, count);
+                           }) +
+                   event(400, "run_stop", 0, R"("status": "success")");
+        };
+        const Json counted = reportOfText(logOf(10 * 64 * 512));
+        COMPARE_JSON(counted, R"({"steps":{"last":30}})");
+        COMPARE_NEAR(counted["goodput"]["time"].get<double>(), 0.6, 0.001);
+        // With only epochs, the time of the training is not known to be zero.
+        COMPARE_JSON(reportOfText(logOf(1)), R"({"paid":{"goodput":{"time":null}}})");
+    }
+
+    void aMessageThatIsGluedToAStepLineIsQuotedWhereItMatters() {
+        const std::string values =
+            linesOf(1, 30, [](int i) { return fmt::format(" - metric_{}:0.5", i); });
+        const auto line = [&](int step) {
+            return fmt::format("step:{}{} - timing_s/step:60.0", step, values);
+        };
+        const std::string log =
+            linesOf(1, 9, [&](int step) { return line(step) + '\n'; }) + line(10) +
+            "slurmstepd: error: *** JOB 15101 ON n1 CANCELLED AT 2026-03-01T10:10:00 ***\n";
+        VERIFY_CONTAINS(verdictOf(reportOfText(log)), "JOB 15101 ON n1 CANCELLED");
+    }
 };
 
 BADPUT_SUITE(HomeMadeLogsTest)

@@ -93,6 +93,11 @@ Paid paidPartOf(Tally tally, const Amount& held, Billing billing) {
         lowest.framework = goodputIf(tally, paid.uncovered, State::Other).framework;
         paid.bounds = {lowest, goodputIf(tally, paid.uncovered, State::Training)};
     }
+    // The training may all lie in the time that no log covers.
+    if (!allLost && paid.goodput.time == 0.0 && paid.uncovered.weight > paid.covered.weight) {
+        paid.goodput = {};
+        paid.shares.reset();
+    }
     return paid;
 }
 

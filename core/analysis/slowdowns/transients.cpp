@@ -77,20 +77,26 @@ public:
         }
     }
 
-    /// All saves are judged together: one alone may be too short to tell from noise.
+    /// All saves are judged together: one alone may be too short to tell from noise. If of several
+    /// only one is slow, it may have met a pause by chance.
     void findSaves(Detection& saves) {
         std::vector<std::pair<Shift, Level>> found;
         double excess = 0;
         double healthy = 0;
         double count = 0;
+        double worst = 0;
         for (const Shift save : savingStretches()) {
+            const double before = excess;
             const Level level = levelAround(save, saveRadius);
             found.emplace_back(save, level);
             for (std::size_t i = save.first; i <= save.last; ++i, ++count) {
                 excess += totalAt(i) - sumOf(level);
                 healthy += sumOf(level);
             }
+            worst = std::max(worst, excess - before);
         }
+        constexpr std::int64_t severalSaves = 4;
+        excess -= countSaves() >= severalSaves ? worst : 0;
         if (excess > allSavesMargin.above(healthy, noise_ * std::sqrt(count))) {
             for (const auto& [save, level] : found) {
                 charge(save, level, saves);
@@ -217,6 +223,19 @@ private:
         return end > first && end <= regime_.last && end < first + longestSave
                    ? at(end - 1).step->range.end
                    : Time::min();
+    }
+
+    std::int64_t countSaves() const {
+        const TimeRange range =
+            at(regime_.first).step->range.unitedWith(at(regime_.last).step->range);
+        std::int64_t saves = 0;
+        for (const Attempt& attempt :
+             std::span(at(regime_.first).attempt, at(regime_.last).attempt + 1)) {
+            saves += std::ranges::count_if(attempt.phases, [&](const Phase& phase) {
+                return phase.state == State::CheckpointSave && range.contains(phase.range.begin);
+            });
+        }
+        return saves;
     }
 
     std::vector<Shift> savingStretches() const {

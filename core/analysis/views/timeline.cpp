@@ -5,6 +5,7 @@
 #include "core/analysis/views/trace_scene.h"
 
 #include <cmath>
+#include <future>
 #include <utility>
 
 namespace badput {
@@ -151,8 +152,24 @@ void addSampledMemory(const History& history, std::span<const TimedValue> sample
     }
 }
 
+Series mfuSeries(const History& history, TimeRange range, Duration column) {
+    Series series;
+    const Attempt* previous = nullptr;
+    forEachStep(history, range, [&](const Attempt& attempt, const Step& step) {
+        const bool joined = std::exchange(previous, &attempt) == &attempt;
+        if (const auto mfu = mfuOf(history, step); mfu && *mfu <= 1) {
+            addPoint(series, {.range = step.range, .first = *mfu, .last = *mfu, .joined = joined},
+                     column);
+        }
+    });
+    return series;
+}
+
 void addTracks(const History& history, Duration column, Timeline& timeline) {
     auto& tracks = timeline.tracks;
+    // It takes as long as the other tracks together.
+    auto mfu =
+        std::async(std::launch::async, mfuSeries, std::cref(history), timeline.range, column);
     const Attempt* previous = nullptr;
     forEachStep(history, timeline.range, [&](const Attempt& attempt, const Step& step) {
         const bool joined = std::exchange(previous, &attempt) == &attempt;
@@ -162,9 +179,6 @@ void addTracks(const History& history, Duration column, Timeline& timeline) {
                      column);
         };
         add(Track::StepTime, toSeconds(step.each()));
-        if (const auto mfu = mfuOf(history, step); mfu && *mfu <= 1) {
-            add(Track::Mfu, *mfu);
-        }
         if (const auto loss = lossValue(step); loss && !std::isnan(*loss)) {
             add(Track::Loss, *loss);
         } else if (std::vector<Time>& bad = tracks[Track::Loss].notFinite;
@@ -192,6 +206,7 @@ void addTracks(const History& history, Duration column, Timeline& timeline) {
                   .joined = true},
                  {});
     }
+    tracks[Track::Mfu] = mfu.get();
     for (const Track track : allOf<Track>()) {
         fitAxis(tracks[track], track == Track::StepTime || track == Track::Mfu);
     }

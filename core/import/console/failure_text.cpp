@@ -43,25 +43,28 @@ bool isCredible(const Signature& signature, const ReportTracker::Placed& placed,
 
 /// A fault is stored with only so much of its line, and is classified again from that. Launchers
 /// print a whole command line before its exit code, so the part that matters may lie far in.
-std::string tellingPart(std::string_view line, const Signature& signature,
+std::string tellingPart(std::string_view line, std::size_t kept, const Signature& signature,
                         const SignatureTable& table) {
-    constexpr std::size_t headBytes = 60;
+    constexpr std::size_t headBytes = 40;
     constexpr std::size_t windowBytes = 600;
-    constexpr std::size_t strideBytes = 40;
+    constexpr std::size_t strideBytes = 25;
     std::string text = withoutSecrets(std::string(line));
-    if (table.find(shortened(text, limits::excerptBytes)) == &signature) {
+    if (table.find(shortened(text, kept)) == &signature) {
         return text;
     }
-    // From the end, so that little comes before the words that matter.
-    for (std::size_t at = text.size(); at > headBytes + strideBytes;) {
-        at = text.rfind(' ', at - strideBytes);
-        if (at == std::string::npos) {
-            break;
-        }
-        if (std::string part = shortened(text, headBytes) +
-                               shortened(std::string_view(text).substr(at), windowBytes);
-            table.find(part) == &signature) {
-            return part;
+    const auto wordBefore = [&](std::size_t at) {
+        const std::size_t space = text.rfind(' ', std::max(at, strideBytes) - strideBytes);
+        return space == std::string::npos ? headBytes : std::max(space, headBytes);
+    };
+    const auto partFrom = [&](std::size_t at) {
+        return shortened(text, headBytes) +
+               shortened(std::string_view(text).substr(at), windowBytes);
+    };
+    // From the end, so that only a few words come before those that matter.
+    for (std::size_t at = wordBefore(text.size()); at > headBytes; at = wordBefore(at)) {
+        if (table.find(partFrom(at)) == &signature) {
+            const std::size_t earlier = wordBefore(at);
+            return partFrom(earlier > headBytes && at - earlier < 2 * strideBytes ? earlier : at);
         }
     }
     return text;
@@ -173,8 +176,11 @@ void FailureText::readFault(const ParsedLine& line, const ReportTracker::Placed&
         fault.speaker.rank = reporter.ranks.front();
     }
     std::string part;
-    if (fault.message.size() > limits::excerptBytes) {
-        fault.message = part = tellingPart(fault.message, *signature, *signatures_);
+    // A message may also be glued to a step's line, whose start would be a poor quotation.
+    constexpr std::size_t quotedBytes = 160;
+    if (const std::size_t kept = line.isStep ? quotedBytes : limits::excerptBytes;
+        fault.message.size() > kept) {
+        fault.message = part = tellingPart(fault.message, kept, *signature, *signatures_);
     }
     writer_->add(fault);
     if (!standsAlone) {

@@ -3,6 +3,8 @@
 #include "core/import/text/json_row.h"
 #include "core/import/text/scanning.h"
 
+#include <cmath>
+
 namespace badput {
 
 namespace {
@@ -30,6 +32,20 @@ public:
     void serialize(ReaderState& state) override { state(evalBegan_, stepsLogged_); }
 
 private:
+    /// Benchmarks of language models put their tokens or samples in place of the epoch. No real
+    /// epoch is so high, and both are whole multiples of what a step holds.
+    std::optional<StepNumber> stepOfEpochNumber(const nlohmann::json& event) const {
+        constexpr double mostEpochs = 10'000;
+        const double count = numberAt(event, "metadata.epoch_num").value_or(0);
+        const double batch = writer_->number("global_batch").value_or(0);
+        for (const double each : {batch * writer_->number("seq_len").value_or(0), batch}) {
+            if (count > mostEpochs && each > 0 && std::fmod(count, each) == 0) {
+                return asStep(count / each);
+            }
+        }
+        return std::nullopt;
+    }
+
     void readEvent(const std::string& key, const nlohmann::json& event, Time time) {
         auto step = asStep(numberAt(event, "metadata.step"));
         const auto stepDone = asStep(numberAt(event, "metadata.step_num"));
@@ -42,8 +58,12 @@ private:
             writer_->set("name", textAt(event, "value"));
         } else if (key == "run_start") {
             writer_->beginTraining({}, time);
+        } else if (key == "epoch_start") {
+            // Data may be staged between the start of the run and that of its first epoch.
+            writer_->beginTraining(stepDone, time);
         } else if (key == "block_start") {
-            writer_->beginTraining(step, time);
+            const bool isFirst = numberAt(event, "metadata.first_epoch_num") == 0.0;
+            writer_->beginTraining(step || !isFirst ? step : 0, time);
             stepsLogged_ = false;
         } else if (const auto each = asDuration(numberAt(event, "value.train_step_time"));
                    each && step && textAt(event, "metadata.step").ends_with(".0")) {
@@ -64,6 +84,7 @@ private:
             const auto samples = numberAt(event, "metadata.samples_count");
             const auto batch = writer_->number("global_batch");
             step = step || !samples || !batch ? step : asStep(std::floor(*samples / *batch));
+            step = step ? step : stepOfEpochNumber(event);
             if (step > 0 && !stepsLogged_) {
                 writer_->add(LoggedStep{*step, time});
             }

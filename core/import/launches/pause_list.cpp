@@ -161,6 +161,7 @@ void PauseList::setTimerLength(PauseKind kind, Duration length, Time notBefore) 
         }
         range.end = std::max(range.end, range.begin + length);
         pause.record.estimated = false;
+        pause.hasTimer = true;
         return;
     }
 }
@@ -192,8 +193,8 @@ PauseList::Pause* PauseList::takerOfSpareTime(const Interval& interval) {
     if (taker == open().end()) {
         return nullptr;
     }
-    const bool mayGrow =
-        taker->record.estimated || (taker->record.name == evalName && !interval.stepsMeasured);
+    const bool mayGrow = taker->record.estimated || (taker->record.name == evalName &&
+                                                     !interval.stepsMeasured && !taker->hasTimer);
     return mayGrow ? &*taker : nullptr;
 }
 
@@ -322,7 +323,7 @@ std::vector<PhaseRecord> PauseList::take(const LaunchRecord& launch) {
 
 void PauseList::Pause::serialize(ReaderState& state) {
     state(record, stamped, beginKnown, endKnown, stepKnown, inBackground, endsSilently, lastLine,
-          lastLength, earlierLengths, lastWasResult);
+          lastLength, earlierLengths, lastWasResult, hasTimer);
 }
 
 void PauseList::serialize(ReaderState& state) {

@@ -68,6 +68,7 @@ private:
         bool stepKnown = false;
         bool inBackground = false;
         bool endsSilently = false;
+        bool hasTimer = false;      ///< The framework measured all of it.
         bool lastWasResult = false; ///< The line that gave `lastLength` ended an evaluation.
         std::int64_t lastLine = 0;
         Duration lastLength{};

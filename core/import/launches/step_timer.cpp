@@ -134,7 +134,7 @@ Time StepTimer::readStopwatch(Duration elapsed, const Timed& timed, StepNumber p
     return *stopwatchStart_ + elapsed;
 }
 
-std::optional<Time> StepTimer::addUp(const Timed& timed, const Context& context) {
+std::optional<Time> StepTimer::addUp(Timed& timed, const Context& context) {
     until_ = until_ ? until_ : context.latestStamp.value_or(Time());
     const std::int64_t count =
         stepsBetween(written_.value_or(*context.launch.stepsBefore), timed.number);
@@ -146,13 +146,26 @@ std::optional<Time> StepTimer::addUp(const Timed& timed, const Context& context)
         addRecent(printed_, *timed.each);
     }
     const auto usual = printed_.empty() ? pace() : middleOf(printed_);
-    const Duration others =
+    Duration others =
         single && usual && (*timed.each > scaled(*usual, 1.1) || *timed.each < scaled(*usual, 0.9))
             ? *usual
             : *timed.each;
     const Time from = std::max(*until_, context.pauses.end().value_or(*until_));
-    const double length =
-        toSeconds(*timed.each) + toSeconds(others) * static_cast<double>(count - 1);
+    const Duration paused = from - *until_;
+    // Some versions of a framework leave the timer of a mean running through a save. The steps are
+    // then longer by just about the save.
+    if (const Duration excess = times(*timed.each - usual.value_or(*timed.each), count);
+        context.style.length == LengthKind::Mean && paused > 1s && excess > scaled(paused, 0.8) &&
+        excess < scaled(paused, 1.5)) {
+        *timed.each -= std::min(paused, excess) / count;
+        others = *timed.each;
+    }
+    double length = toSeconds(*timed.each) + toSeconds(others) * static_cast<double>(count - 1);
+    if (context.style.length == LengthKind::Last && usual) {
+        // The length of the last step holds the pauses before it. Another process may also have
+        // printed a timestamp from during this step before the line of the step before.
+        length -= toSeconds(std::clamp(*timed.each - *usual, Duration(), paused + caughtUp_));
+    }
     return length < toSeconds(limits::latestTime - from) ? std::optional(from + fromSeconds(length))
                                                          : std::nullopt;
 }
@@ -160,6 +173,7 @@ std::optional<Time> StepTimer::addUp(const Timed& timed, const Context& context)
 /// A step cannot have ended before a timestamp that was printed before its line.
 void StepTimer::catchUp(Timed& timed, const Context& context) {
     const Duration behind = context.latestStamp.value_or(timed.end) - timed.end;
+    caughtUp_ = movable_ ? Duration() : std::max(behind, Duration());
     if (behind <= 1s) {
         return;
     }
@@ -408,7 +422,8 @@ void StepTimer::Timed::serialize(ReaderState& state) {
 
 void StepTimer::serialize(ReaderState& state) {
     state(timing_, lastNumber_, written_, until_, merged_, held_, recent_, printed_, roomFrom_,
-          firstStamp_, stampAfterStep_, stopwatchStart_, elapsed_, shift_, movable_, epochBegun_);
+          firstStamp_, stampAfterStep_, stopwatchStart_, elapsed_, shift_, caughtUp_, movable_,
+          epochBegun_);
     ReaderState::require((!written_ || until_) && (!roomFrom_ || held_));
 }
 

@@ -70,7 +70,7 @@ private:
                                      const StepStyle& style) const;
     Time readStopwatch(Duration elapsed, const Timed& timed, StepNumber printed,
                        const Context& context);
-    std::optional<Time> addUp(const Timed& timed, const Context& context);
+    std::optional<Time> addUp(Timed& timed, const Context& context);
     void catchUp(Timed& timed, const Context& context);
     void move(Duration distance, PauseList& pauses);
     bool mergesWith(const Timed& timed, std::int64_t count) const;
@@ -96,6 +96,7 @@ private:
     std::optional<Time> stopwatchStart_;
     Duration elapsed_{};
     Duration shift_{};
+    Duration caughtUp_{};     ///< How much later a timestamp put the last step.
     bool epochBegun_ = false; ///< At a line that had no time.
     bool movable_ = true;     ///< No timestamp ties the steps down yet.
 };
