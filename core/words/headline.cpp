@@ -43,6 +43,18 @@ void addEquation(const Report& report, std::vector<HeadlineFigure>& figures) {
     }
 }
 
+/// Without MFU, the equation would show a run that was slow throughout as having lost nothing.
+void addSlowdowns(const Report& report, std::vector<HeadlineFigure>& figures) {
+    constexpr Share leastShown = 0.05;
+    Share share = 0;
+    for (const SlowdownReport& slowdown : report.slowdowns) {
+        share += report.paid.shareOf(slowdown.lost);
+    }
+    if (report.paid.goodput.time && !report.paid.goodput.total && share >= leastShown) {
+        figures.push_back({"Slowdowns", formatPercent(share), "inside the steps", Layer::Slowdown});
+    }
+}
+
 void addPace(const Report& report, std::vector<HeadlineFigure>& figures) {
     if (report.goodput.model) {
         return;
@@ -107,6 +119,7 @@ std::vector<HeadlineFigure> headlineFigures(const Report& report) {
                                ? "of " + formatCount(*report.steps.total)
                                : ""});
     }
+    addSlowdowns(report, figures);
     addPace(report, figures);
     // A log that shows neither a step nor an end may hide its interruptions as well.
     if (const auto count = report.reliability.interruptions;

@@ -59,6 +59,26 @@ private slots:
         COMPARE_NEAR(1 + report.slowdowns.front().finding->slower, 18, 0.01);
     }
 
+    void theHeaderShowsALargeSlowdownBesideTheUsefulTime() {
+        const auto run = runOf(suddenlySlow().end(3360, "completed").text());
+        const std::vector<HeadlineFigure> figures = headlineFigures(run->report());
+        const auto shown = std::ranges::find(figures, "Slowdowns", &HeadlineFigure::name);
+        QVERIFY(shown != figures.end());
+        QCOMPARE(shown->value, "60.7%");
+    }
+
+    void aCancelledStepTakesTheReasonThatSlurmGivesAfterItsGraceTime() {
+        const auto run = runOf(
+            linesOf(1, 30,
+                    [](int i) { return fmt::format("{} step {} loss 2.5\n", stampAt(2 * i), i); }) +
+            "slurmstepd: error: *** STEP 12.0 ON n1 CANCELLED AT 2026-03-01T10:01:01 ***\n"
+            "slurmstepd: error: *** JOB 12 ON n1 CANCELLED AT 2026-03-01T10:06:10 DUE TO "
+            "PREEMPTION ***\n");
+        const Report report = run->report();
+        QCOMPARE(report.allIncidents.size(), 1U);
+        VERIFY_CONTAINS(whatHappened(report), "Preempted");
+    }
+
     void aPauseDoesNotMakeTheSlowdownAroundItLookSmaller() {
         Log log;
         log.start(0).steps(0, 1, 600, 2).steps(1200, 601, 630, 20).steps(1800, 631, 631, 140);

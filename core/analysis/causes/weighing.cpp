@@ -158,6 +158,17 @@ private:
                 stop = other;
             }
         }
+        // Slurm cancels a preempted job's steps without a reason, and gives it after the grace
+        // time.
+        if (stop != nullptr && stop->layer == FaultLayer::Outside &&
+            stop->category == Category::User) {
+            constexpr Duration longestGraceTime = std::chrono::minutes(15);
+            const Fault* reason = first([&](const Fault& fault) {
+                return fault.signature != nullptr && fault.signature->status == Status::Preempted &&
+                       !fault.notice && !isAfter(fault, *stop, longestGraceTime);
+            });
+            stop = reason != nullptr ? reason : stop;
+        }
         if (stop == nullptr || (timeout_ != nullptr && !isAfter(*timeout_, *firstStop_))) {
             return nullptr;
         }
