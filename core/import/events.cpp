@@ -62,12 +62,12 @@ public:
         const auto takeOne = [&](StepRecord& step) {
             step = {};
             if (text.size() <= size + 1 || text[size] != '\n' ||
-                !shapes_.readLaidOut({text.data(), size}, step)) {
+                !shapes_.readLaidOut(text.substr(0, size), step)) {
                 return false;
             }
             step.source = first.source;
             step.line = first.line++;
-            lines.emplace_back(text.data(), size);
+            lines.push_back(text.substr(0, size));
             text.remove_prefix(size + 1);
             return true;
         };

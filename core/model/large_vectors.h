@@ -14,7 +14,7 @@ void reserveLarge(std::vector<T>& items, std::size_t count) {
     items.reserve(count);
 #ifdef MADV_HUGEPAGE
     constexpr std::size_t hugePage = std::size_t{2} << 20U;
-    void* first = items.data();
+    void* first = static_cast<void*>(items.data());
     std::size_t bytes = items.capacity() * sizeof(T);
     if (bytes >= 4 * hugePage && std::align(hugePage, hugePage, first, bytes) != nullptr) {
         madvise(first, bytes / hugePage * hugePage, MADV_HUGEPAGE);

@@ -453,9 +453,8 @@ private slots:
     void aStepsStallCountsOnceIfItsTimestampsCameEarly() {
         const Json report = reportOfText(
             stampAt(0) + " Started\n" + linesOf(1, 30, [](int step) {
-                const std::string early = step == 5    ? stampAt(310) + " Worker ready\n"
-                                          : step == 19 ? stampAt(3200) + " Worker ready\n"
-                                                       : "";
+                const std::string stamp = stampAt(step == 5 ? 310 : 3200);
+                const std::string early = step == 5 || step == 19 ? stamp + " Worker ready\n" : "";
                 return fmt::format("{}step:{} - actor/pg_loss:0.1 - timing_s/step:{}\n", early,
                                    step, step == 20 ? 2110 : 60);
             }));

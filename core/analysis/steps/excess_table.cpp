@@ -56,7 +56,7 @@ void ExcessTableBuilder::add(std::size_t index, std::span<const Rank> ranks,
     table_.rows.resize(index / table_.blockSteps + 1);
     ExcessRow& row = table_.rows.back();
     row.resize(table_.ranks.size());
-    if (std::equal(ranks.begin(), ranks.end(), table_.ranks.begin(), table_.ranks.end())) {
+    if (std::ranges::equal(ranks, table_.ranks)) {
         addTo(row, excess, [](float value) { return cellOf(value); });
         return;
     }

@@ -46,8 +46,19 @@ private:
         return std::nullopt;
     }
 
+    void beginEvaluation(const nlohmann::json& event, std::optional<StepNumber> step, Time time) {
+        const auto samples = numberAt(event, "metadata.samples_count");
+        const auto batch = writer_->number("global_batch");
+        step = step || !samples || !batch ? step : asStep(std::floor(*samples / *batch));
+        step = step ? step : stepOfEpochNumber(event);
+        if (step > 0 && !stepsLogged_) {
+            writer_->add(LoggedStep{*step, time});
+        }
+        evalBegan_ = time;
+    }
+
     void readEvent(const std::string& key, const nlohmann::json& event, Time time) {
-        auto step = asStep(numberAt(event, "metadata.step"));
+        const auto step = asStep(numberAt(event, "metadata.step"));
         const auto stepDone = asStep(numberAt(event, "metadata.step_num"));
         if (key == "init_start") {
             writer_->markLaunchBanner({key, time});
@@ -81,14 +92,7 @@ private:
             const PauseStage stage = key == "save_stop" ? PauseStage::Ends : PauseStage::Begins;
             writer_->add(LoggedPause{PauseKind::Save, stage, time, {}, stepDone});
         } else if (key == "eval_start") {
-            const auto samples = numberAt(event, "metadata.samples_count");
-            const auto batch = writer_->number("global_batch");
-            step = step || !samples || !batch ? step : asStep(std::floor(*samples / *batch));
-            step = step ? step : stepOfEpochNumber(event);
-            if (step > 0 && !stepsLogged_) {
-                writer_->add(LoggedStep{*step, time});
-            }
-            evalBegan_ = time;
+            beginEvaluation(event, step, time);
         } else if (key == "eval_stop" && evalBegan_ && evalBegan_ <= time) {
             writer_->addPhase("eval", {*std::exchange(evalBegan_, std::nullopt), time}, step);
         } else if (key == "run_stop") {

@@ -96,7 +96,7 @@ public:
                             ? inferred->distinctSteps >= choice->candidate.distinctSteps
                             : inferred->timed);
             };
-            if (inferred && (choice ? isBetter() : inferred->timed || !hasClosingLine(lines))) {
+            if (inferred && (choice ? isBetter() : !isOutdoneByClosingLine(*inferred, lines))) {
                 auto steps = sampleSteps(inferred->rule, lines);
                 choice = steps.empty() ? choice
                                        : Choice{std::move(*inferred), nullptr, std::move(steps)};
@@ -183,15 +183,17 @@ private:
         return found == recognised_.end() ? nullptr : *found;
     }
 
-    /// One from which a dialect's code can tell the steps and their length.
-    bool hasClosingLine(std::span<const ScannedLine> lines) const {
+    /// A line from which a dialect's code can tell the steps and their length says more than steps
+    /// without times.
+    bool isOutdoneByClosingLine(const StepCandidate& inferred,
+                                std::span<const ScannedLine> lines) const {
         const auto closes = [&](const Rule& rule) {
             return rule.kind == LineKind::End && !rule.templates[LineField::Length].empty() &&
                    std::ranges::any_of(lines, [&](const ScannedLine& line) {
                        return rule.pattern.isIn(line.peeled.text);
                    });
         };
-        return std::ranges::any_of(recognised_, [&](const Dialect* dialect) {
+        return !inferred.timed && std::ranges::any_of(recognised_, [&](const Dialect* dialect) {
             return !dialect->readers.empty() && std::ranges::any_of(dialect->rules, closes);
         });
     }

@@ -63,6 +63,12 @@ bool isExact(LengthKind length, std::int64_t count, bool afterPause) {
            (length == LengthKind::Last && count == 1 && !afterPause);
 }
 
+/// A bar that is first seen when its epoch is over has timed those steps itself.
+bool isWholeEpochOfBar(const LoggedStep& step, std::int64_t count, const StepStyle& style) {
+    return style.bar && step.number == count && step.total == Maybe(count) &&
+           step.elapsed >= shortestMergedSpan;
+}
+
 } // namespace
 
 void StepTimer::begin(std::optional<Time> time, bool exactly) {
@@ -132,6 +138,17 @@ Time StepTimer::readStopwatch(Duration elapsed, const Timed& timed, StepNumber p
     }
     elapsed_ = elapsed;
     return *stopwatchStart_ + elapsed;
+}
+
+void StepTimer::timeByStopwatch(const LoggedStep& step, std::int64_t count, Timed& timed,
+                                const Context& context) {
+    const Duration elapsed =
+        step.elapsed.value_or(times(step.each.value_or(Duration()), step.number));
+    timed.end = readStopwatch(elapsed, timed, step.number, context);
+    if (timed.beginsEpoch && isWholeEpochOfBar(step, count, context.style)) {
+        timed.each = elapsed / count;
+        timed.exact = true;
+    }
 }
 
 std::optional<Time> StepTimer::addUp(Timed& timed, const Context& context) {
@@ -229,15 +246,7 @@ bool StepTimer::add(const LoggedStep& step, StepNumber number, bool beginsEpoch,
         }
         timed.end = *end;
     } else if (timing == StepTiming::Stopwatch) {
-        const Duration elapsed =
-            step.elapsed.value_or(times(step.each.value_or(Duration()), step.number));
-        timed.end = readStopwatch(elapsed, timed, step.number, context);
-        // A bar that is first seen when its epoch is over has timed those steps itself.
-        if (style.bar && beginsEpoch && step.number == count && step.total == Maybe(count) &&
-            elapsed >= shortestMergedSpan) {
-            timed.each = elapsed / count;
-            timed.exact = true;
-        }
+        timeByStopwatch(step, count, timed, context);
     } else {
         timed.end = *step.end;
     }

@@ -70,6 +70,8 @@ private:
                                      const StepStyle& style) const;
     Time readStopwatch(Duration elapsed, const Timed& timed, StepNumber printed,
                        const Context& context);
+    void timeByStopwatch(const LoggedStep& step, std::int64_t count, Timed& timed,
+                         const Context& context);
     std::optional<Time> addUp(Timed& timed, const Context& context);
     void catchUp(Timed& timed, const Context& context);
     void move(Duration distance, PauseList& pauses);
