@@ -132,6 +132,11 @@ public:
             rows_.push_back(row);
         }
         seen_ = seen;
+        // With a file for each rank, rows go to many steps in turn, which the processor cannot
+        // foresee.
+        if (constexpr std::size_t ahead = 3; rows_.size() + ahead < rows_.capacity()) {
+            __builtin_prefetch(rows_.data() + rows_.size() + ahead, 1);
+        }
     }
 
     bool empty() const { return rows_.empty(); }
