@@ -98,8 +98,8 @@ struct CaveatWriter {
                              "after it. The time between them is unknown."},
             {SavesInvisible,
              "Badput found no checkpoints in the logs, which may not mention them. The work since "
-             "the last one "
-             "was lost, but is counted as kept. Open the folder with the checkpoints too."}};
+             "the last one was lost, but is counted as kept. Open the folder with the checkpoints "
+             "too."}};
         return sentences.at(plain);
     }
     std::string operator()(const caveat::SilentLog& log) const {
@@ -217,8 +217,8 @@ struct ReaderCaveatWriter {
             {ZonelessTimes,
              "The logs do not name their time zone, so their times are taken to be UTC."},
             {SavesInvisible, "Badput found no checkpoints in the logs, which may not mention them. "
-                             "Any work that was "
-                             "not saved is lost, but the figures here count it as kept."}};
+                             "Any work that was not saved is lost, but the figures here count it "
+                             "as kept."}};
         return sentences.contains(plain) ? sentences.at(plain)
                                          : withoutFlags(CaveatWriter{report}(plain));
     }

@@ -90,11 +90,12 @@ private slots:
     }
 
     void aLargeSlowdownIsToldBesideAFailure() {
-        VERIFY_CONTAINS(verdictOn(suddenlySlow()
-                                      .phase("checkpoint_save", 3360, 1, R"("step":660)")
-                                      .fault(3362, "Xid 79")
-                                      .end(3363, "failed")),
-                        "Slowdown: The run also lost 34 min, which is");
+        VERIFY_CONTAINS(
+            verdictOn(suddenlySlow()
+                          .phase("checkpoint_save", 3360, 1, R"("step":660)")
+                          .fault(3362, "Xid 79")
+                          .end(3363, "failed")),
+            "Slowdown: The run also lost 34 min, which is 60.7% of the time, to this slowdown");
     }
 
     void theCostliestFailureIsExplainedBesideTheLast() {

@@ -1,5 +1,7 @@
 #include "core/analysis/steps/excess_table.h"
 
+#include "core/analysis/steps/rank_measures.h"
+
 #include <algorithm>
 
 namespace badput {
@@ -13,7 +15,7 @@ constexpr std::size_t mostRows = 32'768;
 constexpr float mostExcess = 0.5F;
 
 ExcessCell cellOf(float excess) {
-    const float known = std::isnan(excess) ? 0 : excess;
+    const float known = zeroIfNan(excess);
     const float notLow = known > -mostExcess ? known : -mostExcess;
     return {notLow < mostExcess ? notLow : mostExcess, std::isnan(excess) ? 0.0F : 1.0F};
 }
